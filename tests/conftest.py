@@ -1,0 +1,42 @@
+"""Keeps every test away from real accounts, and turns a skip into a failure in CI."""
+
+import os
+
+import pytest
+
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ.update(
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    AWS_EC2_METADATA_DISABLED="true",
+    # Nothing listens here: a test that forgets the sandbox fails on loopback.
+    AWS_ENDPOINT_URL="http://127.0.0.1:9",
+    CHECKPOINT_DISABLE="1",
+)
+
+pytest_plugins = ["tests.support.sandbox"]
+
+
+@pytest.fixture(autouse=True)
+def _private_kubeconfig(tmp_path, monkeypatch):
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "kubeconfig"))
+
+
+def _refuse_skip(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))
