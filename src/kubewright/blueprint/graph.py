@@ -1,0 +1,166 @@
+"""The graph of what should exist: stacks, resources made by API, and Kubernetes objects.
+
+Every item has a unique `key` and belongs to a `part`, the unit that a user names in `--only`:
+`cluster`, `nodegroup/NAME`, `addon/NAME`, `serviceaccount/NAMESPACE/NAME`, `karpenter` and so on.
+Items come after what their values refer to, and after the keys in `after`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from kubewright.blueprint.values import ClusterFact, Import, Output, Ref, Value, symbols
+
+OIDC_PROVIDER = "oidc"
+"""The key, and the part, of the cluster's IAM OIDC provider."""
+
+
+@dataclass(frozen=True)
+class Resource:
+    """One resource of a stack, with CloudFormation's type and property names."""
+
+    id: str
+    type: str
+    properties: Mapping[str, Value]
+    depends_on: Sequence[str] = ()
+    attributes: Mapping[str, Value] = field(default_factory=dict)
+    """What stands beside the properties, such as `UpdatePolicy`."""
+
+
+@dataclass(frozen=True)
+class StackOutput:
+    value: Value
+    exported: bool
+
+
+@dataclass
+class Stack:
+    """A CloudFormation stack. Its name is its key."""
+
+    name: str
+    part: str
+    description: str
+    tags: Mapping[str, str]
+    after: Sequence[str] = ()
+    resources: dict[str, Resource] = field(default_factory=dict)
+    outputs: dict[str, StackOutput] = field(default_factory=dict)
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+    def add(
+        self,
+        id: str,
+        type: str,
+        /,
+        *,
+        depends_on: Sequence[str] = (),
+        attributes: Mapping[str, Value] | None = None,
+        **properties: Value,
+    ) -> Ref:
+        if id in self.resources:
+            raise ValueError(f"{self.name} already has a resource {id}")
+        self.resources[id] = Resource(id, type, properties, tuple(depends_on), attributes or {})
+        return Ref(id)
+
+    def output(self, name: str, value: Value, *, exported: bool = False) -> Output:
+        """An exported output has the export name `STACK::NAME`."""
+        self.outputs[name] = StackOutput(value, exported)
+        return Output(self.name, name)
+
+    def values(self) -> Value:
+        return [[r.properties for r in self.resources.values()], [o.value for o in self.outputs.values()]]
+
+
+@dataclass(frozen=True)
+class Direct:
+    """A resource that lies in no stack: `apply` makes it by API.
+
+    It has CloudFormation's type and property names wherever CloudFormation has the type
+    (`AWS::EKS::Addon`, `FargateProfile`, `PodIdentityAssociation`, `IdentityProviderConfig`, `AccessEntry`,
+    `Capability`, `AWS::IAM::OIDCProvider`, `AWS::EC2::KeyPair`, `AWS::Logs::LogGroup`). Ours are:
+
+    - `Kubewright::EC2::Tags`: `ResourceIds` and `Tags`, on things that are not the stacks' own.
+    - `Kubewright::EKS::NodegroupAutoScaling`: `ClusterName`, `NodegroupName`, and the `Tags` and
+      `SuspendedProcesses` of the Auto Scaling group behind a managed node group.
+    - `Kubewright::Kubernetes::AwsAuthMapping`: one entry of `aws-auth`. `Arn`, `Username` and `Groups`,
+      or `Account`.
+    """
+
+    key: str
+    part: str
+    type: str
+    properties: Mapping[str, Value]
+    after: Sequence[str] = ()
+
+    def values(self) -> Value:
+        return self.properties
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """A Kubernetes object, applied by server-side apply. Its name and namespace are plain text."""
+
+    part: str
+    body: Mapping[str, Any]
+    after: Sequence[str] = ()
+    shared: bool = False
+    """Others live in it too, as in a namespace: it is made if missing, and never changed or deleted."""
+
+    @property
+    def key(self) -> str:
+        return object_key(self.body)
+
+    def values(self) -> Value:
+        return self.body
+
+
+def object_key(body: Mapping[str, Any]) -> str:
+    metadata = body["metadata"]
+    return "/".join(filter(None, (body["kind"], metadata.get("namespace"), metadata["name"])))
+
+
+Item = Stack | Direct | Manifest
+ItemT = TypeVar("ItemT", Stack, Direct, Manifest)
+
+
+@dataclass
+class Blueprint:
+    """One cluster's items, in the order they were declared."""
+
+    name: str
+    region: str
+    partition: str
+    items: dict[str, Item] = field(default_factory=dict)
+    update_options: dict[str, Value] = field(default_factory=dict)
+    """Extra arguments of `UpdateClusterVersion`, by botocore's names."""
+
+    @property
+    def cluster_stack(self) -> str:
+        return f"eksctl-{self.name}-cluster"
+
+    def add(self, item: ItemT) -> ItemT:
+        if item.key in self.items:
+            raise ValueError(f"the blueprint already has {item.key}")
+        self.items[item.key] = item
+        return item
+
+    def of(self, kind: type[ItemT]) -> Iterator[ItemT]:
+        return (item for item in self.items.values() if isinstance(item, kind))
+
+    def needs(self, item: Item) -> tuple[str, ...]:
+        """The keys of the items that must exist before this one. Keys of absent items are dropped."""
+        keys = set(item.after)
+        if not isinstance(item, Stack):
+            keys.add(self.cluster_stack)
+        for symbol in symbols(item.values()):
+            if isinstance(symbol, Import | Output):
+                keys.add(symbol.stack)
+            elif isinstance(symbol, ClusterFact):
+                keys.add(self.cluster_stack)
+                if symbol.name == "oidc_provider_arn":
+                    keys.add(OIDC_PROVIDER)
+        return tuple(sorted(key for key in keys if key in self.items and key != item.key))

@@ -1,0 +1,225 @@
+"""A frozen picture of the account. Nothing here talks to AWS, and importing it loads no SDK."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+Described = Mapping[str, Any]
+"""One object as its API describes it, with that API's own keys."""
+
+
+@dataclass(frozen=True)
+class Account:
+    region: str
+    partition: str
+    id: str | None = None
+    """None offline."""
+    principal: str | None = None
+    """The caller's ARN as STS gives it."""
+    principal_role: str | None = None
+    """The ARN that EKS files the caller under: the IAM role with its path, or the user."""
+
+
+@dataclass(frozen=True)
+class Zone:
+    name: str
+    id: str
+    type: str
+    """`availability-zone`, `local-zone` or `wavelength-zone`."""
+
+
+@dataclass(frozen=True)
+class Subnet:
+    id: str
+    vpc_id: str
+    zone: str
+    cidr: str | None
+    ipv6_cidrs: tuple[str, ...] = ()
+    free_addresses: int = 0
+    maps_public_ip: bool = False
+    outpost_arn: str | None = None
+    route_table_id: str | None = None
+    """Its own table, or else the VPC's main one."""
+    default_route: str | None = None
+    """The id of what 0.0.0.0/0 leads to (`igw-…`, `nat-…`, `tgw-…`), if anything."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Vpc:
+    id: str
+    cidrs: tuple[str, ...]
+    """The primary range first."""
+    ipv6_cidrs: tuple[str, ...] = ()
+    dns_support: bool = True
+    dns_hostnames: bool = True
+    endpoint_services: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class InstanceType:
+    name: str
+    architecture: str
+    """`x86_64` or `arm64`."""
+    vcpus: int
+    memory_mib: int
+    gpus: int = 0
+    gpu_maker: str | None = None
+    neuron_devices: int = 0
+    efa: bool = False
+    efa_interfaces: int = 0
+    network_cards: int = 1
+    max_interfaces: int = 0
+    addresses_per_interface: int = 0
+    current_generation: bool = True
+    zones: frozenset[str] = frozenset()
+    """Where it is offered."""
+
+
+@dataclass(frozen=True)
+class MachineImage:
+    id: str
+    name: str = ""
+    architecture: str | None = None
+    created: datetime | None = None
+    root_device: str | None = None
+    release_version: str | None = None
+    """EKS's name for the release, for an image read through a public parameter."""
+
+
+@dataclass(frozen=True)
+class AddonVersion:
+    version: str
+    kubernetes_versions: frozenset[str]
+    default_for: frozenset[str] = frozenset()
+    requires_iam: bool = False
+    pod_identities: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Recommended managed policies, by service account."""
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """What the region offers and what the file refers to.
+
+    A mapping holds what was asked for and found. A name that was asked for and does not exist is in
+    `missing`; one that is in neither was not read, and proves nothing.
+    """
+
+    zones: tuple[Zone, ...] = ()
+    kubernetes_versions: Mapping[str, str] = field(default_factory=dict)
+    """Version to EKS's `versionStatus`."""
+    vpcs: Mapping[str, Vpc] = field(default_factory=dict)
+    subnets: Mapping[str, Subnet] = field(default_factory=dict)
+    """Every subnet of those VPCs, by id."""
+    security_groups: Mapping[str, Described] = field(default_factory=dict)
+    instance_types: Mapping[str, InstanceType] = field(default_factory=dict)
+    """Those named or in use and the default; all of them if a group has an instance selector."""
+    images: Mapping[str, MachineImage] = field(default_factory=dict)
+    """By image id, and by the name of the SSM parameter that leads to it."""
+    addon_versions: Mapping[str, tuple[AddonVersion, ...]] = field(default_factory=dict)
+    """By add-on name, newest first."""
+    launch_templates: Mapping[tuple[str, str | None], Described] = field(default_factory=dict)
+    """`LaunchTemplateVersion` by id and version as the file gives them (None is the default version)."""
+    instance_profiles: Mapping[str, Described] = field(default_factory=dict)
+    """By ARN."""
+    endpoint_services: Mapping[str, Described] = field(default_factory=dict)
+    """`ServiceDetail` by service name, for a private cluster."""
+    outposts: Mapping[str, Described] = field(default_factory=dict)
+    """By ARN, with its `InstanceTypes` added."""
+    quotas: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """Used and allowed, for `vpcs`, `elastic-ips`, `vcpus`."""
+    missing: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class StackResource:
+    type: str
+    physical_id: str | None
+    status: str
+
+
+@dataclass(frozen=True)
+class DeployedStack:
+    name: str
+    id: str
+    status: str
+    tags: Mapping[str, str]
+    outputs: Mapping[str, str]
+    template: Described
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    resources: Mapping[str, StackResource] = field(default_factory=dict)
+    """By logical id. Read for the cluster's stack, Karpenter's and self-managed groups'."""
+    protected: bool = False
+
+
+@dataclass(frozen=True)
+class Deployed:
+    """The cluster as it stands. A read that fails here stops the run: it never looks like absence."""
+
+    stacks: Mapping[str, DeployedStack] = field(default_factory=dict)
+    """By name: those with this cluster's exact name in eksctl's tag, deleted ones aside."""
+    cluster: Described | None = None
+    node_groups: Mapping[str, Described] = field(default_factory=dict)
+    scaling_groups: Mapping[str, Described] = field(default_factory=dict)
+    """Auto Scaling groups of both kinds of node group, by the node group's name."""
+    launch_templates: Mapping[str, Described] = field(default_factory=dict)
+    """By managed node group: the newest `LaunchTemplateVersion` of the template that it uses."""
+    addons: Mapping[str, Described] = field(default_factory=dict)
+    fargate_profiles: Mapping[str, Described] = field(default_factory=dict)
+    access_entries: Mapping[str, Described] = field(default_factory=dict)
+    """By principal ARN, with `associatedAccessPolicies` added."""
+    pod_identities: Mapping[tuple[str, str], Described] = field(default_factory=dict)
+    """By namespace and service account."""
+    identity_providers: Mapping[str, Described] = field(default_factory=dict)
+    capabilities: Mapping[str, Described] = field(default_factory=dict)
+    insights: tuple[Described, ...] = ()
+    """Read only when the file asks for another version."""
+    oidc_provider: Described | None = None
+    """With its `Arn` added."""
+    log_group: Described | None = None
+    key_pairs: frozenset[str] = frozenset()
+    """Names of the key pairs that start with `eksctl-CLUSTER-nodegroup-`."""
+    attached_policies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Managed policy ARNs by role name, for the roles whose list is exclusive (Karpenter's nodes)."""
+
+
+@dataclass(frozen=True)
+class KubernetesState:
+    """What the Kubernetes API showed."""
+
+    objects: Mapping[str, Described] = field(default_factory=dict)
+    """By `Kind/NAMESPACE/NAME` or `Kind/NAME`, with their managed fields."""
+    unreachable: str | None = None
+    """Why nothing could be read. The objects are then unknown, not absent."""
+
+
+@dataclass(frozen=True)
+class PartRecord:
+    """What `apply` wrote down about one part before it made or changed it."""
+
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """A short hash of each field that the file stated, by its path within the part."""
+    items: tuple[str, ...] = ()
+    """Keys of the part's items that lie in no stack."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    account: Account
+    catalog: Catalog = field(default_factory=Catalog)
+    deployed: Deployed = field(default_factory=Deployed)
+    kubernetes: KubernetesState = field(default_factory=KubernetesState)
+    record: Mapping[str, PartRecord] = field(default_factory=dict)
+    """By part."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Local files that the config names (SSH public keys), by the path as it is written there."""
+    karpenter_crds: tuple[Described, ...] = ()
+    denied: Mapping[str, str] = field(default_factory=dict)
+    """Catalog reads that lacked permission: the IAM action, and what it would have shown."""
+
+    @property
+    def offline(self) -> bool:
+        return self.account.id is None
