@@ -1,0 +1,79 @@
+"""How a service plugs into the sandbox."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
+
+if TYPE_CHECKING:
+    from kubewright.sandbox.core.clock import Clock
+    from kubewright.sandbox.core.context import Context
+    from kubewright.sandbox.core.faults import Faults
+
+Json = dict[str, Any]
+Handler = TypeVar("Handler", bound=Callable[..., "Json | None"])
+S = TypeVar("S", bound="Service")
+
+
+class Host(Protocol):
+    """The running sandbox, as its services see it."""
+
+    directory: Path
+    url: str
+    kubernetes: bool
+    lock: RLock
+    clock: Clock
+    faults: Faults
+
+    def service(self, kind: type[S]) -> S: ...
+
+    def context(self, region: str, access_key: str = "") -> Context:
+        """The context of whoever holds an access key."""
+
+    def call(self, ctx: Context, service: str, operation: str, params: Json) -> Json: ...
+
+    def call_moto(self, ctx: Context, service: str, operation: str, params: Json) -> Json: ...
+
+    def watch(self, watcher: Callable[[Context, str, str, Json, Json], None]) -> None:
+        """After each successful write, under the lock: watcher(ctx, service, operation, params, reply)."""
+
+
+def operation(handler: Handler) -> Handler:
+    """Serve the API operation of the same name: `create_cluster(self, ctx, params)` is CreateCluster.
+
+    Params arrive checked against botocore's model, in boto3's form; the reply has boto3's form too.
+    Return whole lists: the core cuts them into pages. Handlers run under the one lock, so they never sleep.
+    """
+    handler.is_operation = True  # type: ignore[attr-defined]
+    return handler
+
+
+def control(handler: Handler) -> Handler:
+    """Serve `Sandbox.control(name, **arguments)`, as keywords, under the lock."""
+    handler.is_control = True  # type: ignore[attr-defined]
+    return handler
+
+
+class Service:
+    """Some or all operations of one AWS service. One object lives as long as the sandbox."""
+
+    name: ClassVar[str]
+    """botocore's name for the service."""
+    unlocked: ClassVar[frozenset[str]] = frozenset()
+    """Operations that wait for something, and so run without the lock."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.reset()
+
+    def reset(self) -> None:
+        """Become empty. Called at the start too."""
+
+    def inventory(self, ctx: Context) -> dict[str, Json]:
+        """What exists in `ctx.region`, as {"kind/id": plain facts}, with no timestamps."""
+        return {}
+
+    def shutdown(self) -> None:
+        """End every process that this service started."""
