@@ -86,6 +86,8 @@ class MachineImage:
     architecture: str | None = None
     created: datetime | None = None
     root_device: str | None = None
+    encrypted: bool = False
+    """Whether the root device's snapshot is."""
     release_version: str | None = None
     """EKS's name for the release, for an image read through a public parameter."""
 
