@@ -1,0 +1,127 @@
+"""When to send a request, and when to send it again."""
+
+from __future__ import annotations
+
+import random
+import threading
+import time
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from botocore import exceptions
+
+THROTTLED = frozenset(
+    {
+        "EC2ThrottledException",
+        "PriorRequestNotComplete",
+        "RequestLimitExceeded",
+        "RequestThrottled",
+        "RequestThrottledException",
+        "SlowDown",
+        "ThrottledException",
+        "Throttling",
+        "ThrottlingException",
+        "TooManyRequestsException",
+        "TooManyUpdates",
+    }
+)
+_PASSING = frozenset({"RequestTimeout", "RequestTimeoutException", "ConcurrentModification"})
+_PASSING_STATUS = frozenset({500, 502, 503, 504})
+_READS = ("Describe", "Get", "List", "Head")
+
+_ATTEMPTS_WHEN_THROTTLED = 20
+_ATTEMPTS_WHEN_FAILING = 10
+_ATTEMPTS_AT_FIRST_CONTACT = 2
+_FIRST_DELAY, _LONGEST_DELAY = 0.05, 10.0
+
+_SMALLEST_GAP, _LARGEST_GAP = 0.005, 1.0
+_FORGET_AFTER = 10.0
+
+
+class Limiter:
+    """Keeps a gap between requests: none at first, wider at each refusal, narrower at each answer."""
+
+    def __init__(self) -> None:
+        self.gap = 0.0
+        self._sent = self._widened = 0.0
+        self._turn = threading.Lock()
+        self._state = threading.Lock()
+
+    def wait(self) -> float:
+        """Blocks until a request may go, and gives the time at which it went."""
+        if not self.gap:
+            return time.monotonic()
+        with self._turn:
+            if time.monotonic() - self._widened > _FORGET_AFTER:
+                self.gap = 0.0
+            time.sleep(max(0.0, self._sent + self.gap - time.monotonic()))
+            self._sent = time.monotonic()
+            return self._sent
+
+    def throttled(self, sent: float) -> None:
+        with self._state:
+            # Requests that were already on their way say nothing about the present gap.
+            if sent >= self._widened:
+                self.gap = min(max(self.gap * 1.6, _SMALLEST_GAP * 2), _LARGEST_GAP)
+                self._widened = time.monotonic()
+
+    def answered(self) -> None:
+        with self._state:
+            self.gap = self.gap * 0.85 if self.gap > _SMALLEST_GAP else 0.0
+
+
+_limiters: dict[Hashable, Limiter] = {}
+
+
+class Pacer:
+    """Takes over the retries of one account's clients in one region.
+
+    botocore's own modes give up once a shared quota of retries is spent, and slow each client down alone.
+    """
+
+    def __init__(self, account: Callable[[], str | None], region: str) -> None:
+        self._account = account
+        self._region = region
+        self._answered = False
+        self._in_flight = threading.local()
+
+    def attach(self, client: Any) -> None:
+        client.meta.events.register("before-sign", self._before_attempt)
+        client.meta.events.register("needs-retry", self._delay)
+
+    def _limiter(self, event_name: str) -> Limiter:
+        _, service, operation = event_name.split(".")
+        region = None if service == "iam" else self._region
+        key = (self._account(), region, service, operation.startswith(_READS))
+        return _limiters.get(key) or _limiters.setdefault(key, Limiter())
+
+    def _before_attempt(self, event_name: str, request: Any, **_: Any) -> None:
+        if not request.context.get("is_presign_request"):
+            self._in_flight.sent = self._limiter(event_name).wait()
+
+    def _delay(
+        self, event_name: str, attempts: int, response: Any, caught_exception: Exception | None, **_: Any
+    ) -> float | None:
+        """Seconds until the next attempt, or None for no more."""
+        if response is None:
+            allowed = self._attempts_without_answer(caught_exception)
+        else:
+            self._answered = True
+            status, code = response[0].status_code, response[1].get("Error", {}).get("Code")
+            if code in THROTTLED or status == 429:
+                self._limiter(event_name).throttled(getattr(self._in_flight, "sent", 0.0))
+                allowed = _ATTEMPTS_WHEN_THROTTLED
+            else:
+                self._limiter(event_name).answered()
+                allowed = _ATTEMPTS_WHEN_FAILING if status in _PASSING_STATUS or code in _PASSING else 1
+        if attempts >= allowed:
+            return None
+        return random.uniform(0.5, 1) * min(_FIRST_DELAY * 2.0 ** (attempts - 1), _LONGEST_DELAY)
+
+    def _attempts_without_answer(self, error: Exception | None) -> int:
+        if not isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError):
+            return 1
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return 1
+        # A network that worked a moment ago is worth waiting for; one that never did is set up wrongly.
+        return _ATTEMPTS_WHEN_FAILING if self._answered else _ATTEMPTS_AT_FIRST_CONTACT

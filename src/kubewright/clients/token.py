@@ -1,0 +1,58 @@
+"""The bearer token that EKS accepts: a signed, unsent call of STS's `GetCallerIdentity`."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from kubewright.clients.aws import Aws
+
+EXEC_API_VERSION = "client.authentication.k8s.io/v1beta1"
+
+# EKS takes a token for 15 minutes, but not beyond the credentials that signed it. botocore renews those
+# when they have 10 minutes left at the least.
+_LIFE = timedelta(minutes=9)
+
+
+def token_name(cluster: Mapping[str, Any]) -> str:
+    """What a token must name: a control plane on an Outpost goes by its id."""
+    return str((cluster.get("outpostConfig") and cluster.get("id")) or cluster["name"])
+
+
+class Signer:
+    """Signs tokens for one cluster, as the caller or as a role that the caller assumes."""
+
+    def __init__(self, aws: Aws, name: str, role_arn: str | None = None) -> None:
+        keys = {}
+        if role_arn:
+            assumed = aws.sts.assume_role(RoleArn=role_arn, RoleSessionName="kubewright")["Credentials"]
+            keys = {
+                "aws_access_key_id": assumed["AccessKeyId"],
+                "aws_secret_access_key": assumed["SecretAccessKey"],
+                "aws_session_token": assumed["SessionToken"],
+            }
+        self._name = name
+        self._sts = aws.new_client("sts", **keys)
+        self._sts.meta.events.register("before-sign.sts.GetCallerIdentity", self._name_cluster)
+
+    def _name_cluster(self, request: Any, **_: Any) -> None:
+        request.headers["x-k8s-aws-id"] = self._name
+
+    def sign(self) -> str:
+        url = self._sts.generate_presigned_url("get_caller_identity", ExpiresIn=60, HttpMethod="GET")
+        return "k8s-aws-v1." + base64.urlsafe_b64encode(url.encode()).decode().rstrip("=")
+
+
+def token(aws: Aws, name: str, role_arn: str | None = None) -> dict[str, Any]:
+    """An `ExecCredential`, as kubectl reads it."""
+    return {
+        "apiVersion": EXEC_API_VERSION,
+        "kind": "ExecCredential",
+        "spec": {},
+        "status": {
+            "expirationTimestamp": (datetime.now(UTC) + _LIFE).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "token": Signer(aws, name, role_arn).sign(),
+        },
+    }
