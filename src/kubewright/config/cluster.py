@@ -63,6 +63,11 @@ class ClusterMeta(Model):
 class Flux(Model):
     """Arguments for flux bootstrap."""
 
+    retired = {
+        key: f"Write flags.{key} instead."
+        for key in ("owner", "repository", "personal", "branch", "namespace", "path", "kubeconfig")
+    }
+
     git_provider: str | None = optional("The Git host, such as github.")
     flags: StringMap = mapping("The command's flags.")
 
@@ -75,6 +80,10 @@ class GitOps(Model):
 
 class ClusterConfig(Root):
     """An EKS cluster and everything around it."""
+
+    retired = {
+        "git": "Flux 1 is gone; gitops.flux took its place. Run `flux bootstrap` once the cluster is up."
+    }
 
     api_version: Literal["eksctl.io/v1alpha5"] | None = optional("The file's format.")
     kind: Literal["ClusterConfig"] | None = optional("The kind of document.")

@@ -49,6 +49,7 @@ class Model(BaseModel):
         validate_by_name=True,
         validate_by_alias=True,
         defer_build=True,
+        allow_inf_nan=False,
     )
 
     retired: ClassVar[Mapping[str, str]] = {}
@@ -56,6 +57,9 @@ class Model(BaseModel):
 
     lenient: ClassVar[bool] = False
     """Whether eksctl reads this section's keys in any case, and passes over unknown ones."""
+
+    any_case: ClassVar[frozenset[str]] = frozenset()
+    """Fields inside which eksctl reads keys in any case."""
 
     @model_validator(mode="before")
     @classmethod

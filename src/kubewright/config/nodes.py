@@ -53,6 +53,14 @@ AMIFamily = Literal[
     "WindowsServer2025FullContainer",
 ]
 
+_RETIRED_FAMILIES = {
+    "ubuntu1804": "Ubuntu2404",
+    **{
+        f"windowsserver{release}corecontainer": "WindowsServer2022CoreContainer"
+        for release in ("1909", "2004", "20h2")
+    },
+}
+
 
 class NodeGroupTaint(Model):
     """A taint on every node of a group."""
@@ -109,6 +117,12 @@ class MetricsCollection(Model):
 class NodeGroupBase(Model):
     """What managed and self-managed node groups have in common."""
 
+    retired = {
+        "allowSSH": "Write ssh.allow instead.",
+        "sshPublicKeyPath": "Write ssh.publicKeyPath instead.",
+        "sshPublicKeyName": "Write ssh.publicKeyName instead.",
+    }
+
     name: str = required("The group's name.")
     ami_family: AMIFamily | None = optional("The operating system.")
     instance_type: str | None = optional("The EC2 instance type.")
@@ -161,6 +175,13 @@ class NodeGroupBase(Model):
         NodeGroupUpdateConfig, "How many nodes an update takes out at once."
     )
 
+    @field_validator("ami_family", mode="before")
+    @classmethod
+    def _family_not_retired(cls, family: Any) -> Any:
+        if successor := _RETIRED_FAMILIES.get(str(family).lower()):
+            raise ValueError(f"is {family}, which is retired. Use {successor}.")
+        return family
+
     @field_validator("taints", mode="before")
     @classmethod
     def _taints_as_list(cls, taints: Any) -> Any:
@@ -183,6 +204,8 @@ class ManagedNodeGroup(NodeGroupBase):
 
 class NodeGroup(NodeGroupBase):
     """A self-managed node group: an Auto Scaling group of your own."""
+
+    any_case = frozenset({"taints"})
 
     instances_distribution: NodeGroupInstancesDistribution | None = optional("Mixed instance types and spot.")
     asg_metrics_collection: tuple[MetricsCollection, ...] = items("Metrics of the Auto Scaling group.")

@@ -41,7 +41,7 @@ class Root(Model):
         try:
             document = cls.model_validate(dict(data))
         except ValidationError as error:
-            raise InvalidConfig(findings_of(error, source.locate)) from None
+            raise InvalidConfig(findings_of(error, data, source.locate)) from None
         document._source = source
         return document
 

@@ -1,0 +1,80 @@
+"""`${NAME}` and `${NAME:-default}`.
+
+Variables are filled into values after parsing, so what one holds can never change the file's structure.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_BRACED = rf"\$\{{(?P<name>{_NAME})(?::-(?P<default>[^{{}}\r\n]*))?\}}"
+_VARIABLE = re.compile(_BRACED)
+_USE = re.compile(rf"(?P<escape>\$)?{_BRACED}|\$(?P<bare>{_NAME})")
+_LOOKS_MEANT = re.compile(r"[A-Z][A-Z0-9_]{2,}")
+
+# Unicode reserves these code points for a program's internal use.
+_SYNTAX, _STAND_INS = "{}[],:#", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5\ufdd6"
+_MASK, _UNMASK = str.maketrans(_SYNTAX, _STAND_INS), str.maketrans(_STAND_INS, _SYNTAX)
+
+
+def mask(text: str) -> str:
+    """Hides variables' punctuation from the parser, as `[${ZONES}]` is not YAML. Columns stay put."""
+    return _VARIABLE.sub(lambda use: use[0] if '"' in use[0] else use[0].translate(_MASK), text)
+
+
+def unmask(text: str) -> str:
+    return text.translate(_UNMASK) if _STAND_INS[0] in text else text
+
+
+def escape(text: str, *, verbatim: bool) -> str:
+    """What to write for `text` to be read back as it is."""
+
+    def escaped(use: re.Match[str]) -> str:
+        stays = use["bare"] or (verbatim and not use["escape"])
+        return use[0] if stays else "$" + use[0]
+
+    return _USE.sub(escaped, text)
+
+
+@dataclass
+class Filled:
+    text: str
+    substituted: bool = False
+    unset: list[str] = field(default_factory=list)
+    bare: list[str] = field(default_factory=list)
+    """Names written as `$NAME`, which stay text."""
+
+
+@dataclass(frozen=True)
+class Variables:
+    given: Mapping[str, str]
+    environment: Mapping[str, str]
+
+    def fill(self, text: str, *, verbatim: bool) -> Filled:
+        """In verbatim text only a given variable is filled, and any other is left as written."""
+        filled = Filled(text)
+
+        def value_of(use: re.Match[str]) -> str:
+            if use["escape"]:
+                return use[0][1:]
+            name = use["name"] or use["bare"]
+            if use["bare"]:
+                value = None if verbatim else self.given.get(name)
+                if value is None and not verbatim and _LOOKS_MEANT.fullmatch(name):
+                    filled.bare.append(name)
+            elif verbatim and name not in self.given:
+                value = None
+            else:
+                value = self.given.get(name, self.environment.get(name))
+                if not value and use["default"] is not None:
+                    value = use["default"]
+                if value is None:
+                    filled.unset.append(name)
+            filled.substituted |= value is not None
+            return use[0] if value is None else value
+
+        filled.text = _USE.sub(value_of, text)
+        return filled
