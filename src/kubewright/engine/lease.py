@@ -1,0 +1,226 @@
+"""One writer for each cluster: a lease in SSM Parameter Store.
+
+SSM cannot compare and swap, but it numbers a parameter's writes. Each write states the version that it
+expects to become, and counts only if it did. Of two takers that saw the same version, one write counts
+and the other is void; the holder is whoever made the newest write that counts.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import getpass
+import hashlib
+import json
+import os
+import socket
+import threading
+import time
+import uuid
+from dataclasses import asdict, dataclass
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from kubewright.clients.aws import error_code
+from kubewright.errors import KubewrightError
+
+if TYPE_CHECKING:
+    from kubewright.clients.aws import Aws
+
+_ATTEMPTS = 8
+_FAILURES = (BotoCoreError, ClientError, KubewrightError)
+
+
+class LeaseHeld(KubewrightError):
+    """Another run is changing the cluster."""
+
+
+class LeaseLost(KubewrightError):
+    """This run may no longer write."""
+
+
+@dataclass(frozen=True)
+class _Claim:
+    version: int
+    token: str
+    seconds: float
+    holder: str
+    machine: str
+    pid: int
+
+
+@dataclass(frozen=True)
+class _Write:
+    version: int
+    claim: _Claim | None
+    """None for a void write."""
+    age: float
+    """In seconds by AWS's clock, so that machines need not agree on the time."""
+
+
+class Lease:
+    """Held from `__enter__` to `__exit__`, and renewed in the background."""
+
+    def __init__(self, aws: Aws, cluster: str, *, seconds: float = 60) -> None:
+        self._aws = aws
+        self._cluster = cluster
+        self._seconds = seconds
+        self._name = f"/kubewright/{cluster}/lease"
+        self._token = uuid.uuid4().hex
+        self._renewed = (0.0, 0.0)
+        self._lost = False
+        self._renewing = threading.Lock()
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._keep, name="lease", daemon=True)
+
+    def __enter__(self) -> Self:
+        for _ in range(_ATTEMPTS):
+            newest, standing = self._read()
+            if standing and standing.claim and standing.claim.token != self._token:
+                left = standing.claim.seconds - standing.age
+                if left > 0 and not _has_died(standing.claim):
+                    raise LeaseHeld(
+                        f"Another run is changing cluster {self._cluster}: {standing.claim.holder}, process "
+                        f"{standing.claim.pid}. Wait for it to end. If it has died, its lease expires in "
+                        f"{max(1, round(left))} s."
+                    )
+            if self._claim(newest):
+                self._thread.start()
+                return self
+        raise LeaseHeld(f"Other runs keep taking the lease of cluster {self._cluster}. Try again shortly.")
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._thread.join()
+        # A lease that cannot be given back expires; that must not hide how the run itself ended.
+        with contextlib.suppress(*_FAILURES):
+            self.check()
+            if self._is_ours(self._read()[1]):
+                self._aws.ssm.delete_parameter(Name=self._name)
+
+    def check(self) -> None:
+        """Raise unless this run is still the only writer."""
+        if not self._lost and self._age() > self._seconds * 0.75:
+            self._renew()
+        if self._lost:
+            raise LeaseLost(
+                f"This run lost the lease of cluster {self._cluster}, and stopped. When no other run is "
+                "changing the cluster, run the command again."
+            )
+
+    def _age(self) -> float:
+        # The monotonic clock stands still while a laptop sleeps; the wall clock can be set back.
+        return max(time.monotonic() - self._renewed[0], time.time() - self._renewed[1])
+
+    def _keep(self) -> None:
+        while not self._lost and not self._done.wait(self._seconds / 4):
+            with contextlib.suppress(*_FAILURES):
+                self._renew()
+
+    def _renew(self) -> None:
+        with self._renewing:
+            if self._age() < self._seconds / 8:
+                return
+            for _ in range(_ATTEMPTS):
+                newest, standing = self._read()
+                if not self._is_ours(standing):
+                    break
+                if self._claim(newest):
+                    return
+            self._lost = True
+
+    def _is_ours(self, write: _Write | None) -> bool:
+        return bool(write and write.claim and write.claim.token == self._token)
+
+    def _claim(self, newest: _Write | None) -> bool:
+        """Write the version after `newest`. True if the write counts."""
+        version = newest.version + 1 if newest else 1
+        claim = _Claim(version, self._token, self._seconds, _holder(), _machine(), os.getpid())
+        started = (time.monotonic(), time.time())
+        try:
+            written = self._aws.ssm.put_parameter(
+                Name=self._name, Value=json.dumps(asdict(claim)), Type="String", Overwrite=bool(newest)
+            )["Version"]
+        except ClientError as error:
+            if error_code(error) in ("ParameterAlreadyExists", "TooManyUpdates"):
+                return False
+            raise
+        if written != version:
+            return False
+        if newest:
+            # Versions start again when a lease is given back, so the same number can be another run's.
+            before = self._get(newest.version)
+            if before is None or before.claim != newest.claim:
+                raise LeaseHeld(f"Another run has just begun on cluster {self._cluster}. Try again shortly.")
+        self._renewed = started
+        return True
+
+    def _read(self) -> tuple[_Write | None, _Write | None]:
+        """The newest write, and the newest that counts."""
+        newest = standing = self._get()
+        while standing and not standing.claim:
+            standing = self._get(standing.version - 1) if standing.version > 1 else None
+        return newest, standing
+
+    def _get(self, version: int | None = None) -> _Write | None:
+        try:
+            reply = self._aws.ssm.get_parameter(Name=f"{self._name}:{version}" if version else self._name)
+        except ClientError as error:
+            if error_code(error) in ("ParameterNotFound", "ParameterVersionNotFound"):
+                return None
+            raise
+        parameter = reply["Parameter"]
+        date = reply["ResponseMetadata"]["HTTPHeaders"].get("date")
+        now = parsedate_to_datetime(date).timestamp() if date else time.time()
+        claim = _parse(parameter["Value"])
+        counts = claim is not None and claim.version == parameter["Version"]
+        age = max(0.0, now - parameter["LastModifiedDate"].timestamp())
+        return _Write(parameter["Version"], claim if counts else None, age)
+
+
+def _parse(text: str) -> _Claim | None:
+    try:
+        said = json.loads(text)
+        return _Claim(
+            int(said["version"]),
+            str(said["token"]),
+            float(said["seconds"]),
+            str(said["holder"]),
+            str(said["machine"]),
+            int(said["pid"]),
+        )
+    except (ValueError, TypeError, KeyError):
+        return None
+
+
+def _holder() -> str:
+    try:
+        user = getpass.getuser()
+    except (OSError, KeyError):
+        user = "someone"
+    return f"{user} on {socket.gethostname()}"
+
+
+def _machine() -> str:
+    """The same for two processes only if a process id means the same to both."""
+    try:
+        space = Path("/proc/sys/kernel/random/boot_id").read_text() + os.readlink("/proc/self/ns/pid")
+    except OSError:
+        space = str(uuid.getnode())
+    return hashlib.sha256(f"{socket.gethostname()} {space}".encode()).hexdigest()[:16]
+
+
+def _has_died(claim: _Claim) -> bool:
+    # On Windows, signal 0 is not a question.
+    if os.name != "posix" or claim.pid <= 0 or claim.machine != _machine():
+        return False
+    try:
+        os.kill(claim.pid, 0)
+        # A killed process keeps its id until its parent asks how it ended.
+        return Path(f"/proc/{claim.pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except ProcessLookupError:
+        return True
+    except OSError:
+        return False
