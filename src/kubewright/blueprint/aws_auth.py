@@ -1,0 +1,115 @@
+"""Entries of the `aws-auth` ConfigMap."""
+
+from __future__ import annotations
+
+from kubewright.blueprint.context import Context
+from kubewright.blueprint.graph import Direct, Manifest
+from kubewright.blueprint.service_accounts import namespace
+from kubewright.blueprint.values import Output, Select, Split, Symbol, Value, text
+from kubewright.config import IAMIdentityMapping
+
+TYPE = "Kubewright::Kubernetes::AwsAuthMapping"
+EMR = "emr-containers"
+EMR_ROLE = "AWSServiceRoleForAmazonEMRContainers"
+_RBAC = "rbac.authorization.k8s.io"
+
+
+def add(ctx: Context) -> None:
+    for index, mapping in enumerate(ctx.config.iam_identity_mappings):
+        path = f"iamIdentityMappings[{index}]"
+        if mapping.service_name:
+            _admit_service(ctx, mapping, path)
+            continue
+        subject = mapping.account or mapping.arn
+        if subject is None:
+            raise ctx.refuse(
+                "missing-field", path, f"{path} maps nobody.", "Give arn, account or serviceName."
+            )
+        key = f"identitymapping/{subject}"
+        properties: dict[str, Value] = (
+            {"Account": subject}
+            if mapping.account
+            else {"Arn": subject, "Username": mapping.username, "Groups": list(mapping.groups) or None}
+        )
+        earlier = ctx.blueprint.items.pop(key, None)
+        if earlier and mapping.no_duplicate_arns and earlier.values() != properties:
+            raise ctx.refuse(
+                "duplicate-name",
+                path,
+                f"{path} maps {subject} a second time, which its noDuplicateARNs forbids.",
+                "Keep one of the two mappings.",
+            )
+        # Of two entries for one ARN the authenticator heeds the later.
+        ctx.blueprint.add(Direct(key, key, TYPE, properties))
+
+
+def map_nodes(ctx: Context, part: str, role: str | Symbol, *, windows: bool = False) -> str:
+    """The `aws-auth` entry for a node role, shared by all parts with that role. Returns its key."""
+    if isinstance(role, str):
+        role = without_path(role)
+    key = f"identitymapping/{role.stack if isinstance(role, Output) else role}"
+    if isinstance(role, Symbol) and (depth := (ctx.config.iam.role_path or "/").count("/")) > 1:
+        role = _role_arn(ctx, Select(depth, Split("/", role)))
+    if key not in ctx.blueprint.items:
+        groups = ["system:bootstrappers", "system:nodes"]
+        properties: dict[str, Value] = {
+            "Arn": role,
+            "Username": "system:node:{{EC2PrivateDNSName}}",
+            "Groups": ["eks:kube-proxy-windows", *groups] if windows else groups,
+        }
+        ctx.blueprint.add(Direct(key, part, TYPE, properties))
+    return key
+
+
+def without_path(arn: str) -> str:
+    """The authenticator sees a role under this ARN only."""
+    head, *rest = arn.split("/")
+    return f"{head}/{rest[-1]}" if rest and head.endswith(":role") else arn
+
+
+def _role_arn(ctx: Context, name: str | Symbol) -> str | Symbol:
+    return text(ctx.partition.arn("iam::"), ctx.account, ":role/", name)
+
+
+def _admit_service(ctx: Context, mapping: IAMIdentityMapping, path: str) -> None:
+    if mapping.service_name != EMR or not mapping.namespace:
+        raise ctx.refuse(
+            "invalid-value",
+            f"{path}.serviceName",
+            f"{path}.serviceName must be {EMR}, and needs a namespace.",
+            f"Write `serviceName: {EMR}` and `namespace: NAME`.",
+        )
+    key = f"identitymapping/{EMR}"
+    if key not in ctx.blueprint.items:
+        ctx.blueprint.add(Direct(key, key, TYPE, {"Arn": _role_arn(ctx, EMR_ROLE), "Username": EMR}))
+    if f"Role/{mapping.namespace}/{EMR}" in ctx.blueprint.items:
+        return
+    after = namespace(ctx, key, mapping.namespace)
+    head = {"apiVersion": f"{_RBAC}/v1", "metadata": {"name": EMR, "namespace": mapping.namespace}}
+    role = ctx.blueprint.add(Manifest(key, {**head, "kind": "Role", "rules": _emr_rules()}, after))
+    binding = {
+        "kind": "RoleBinding",
+        "roleRef": {"apiGroup": _RBAC, "kind": "Role", "name": EMR},
+        "subjects": [{"apiGroup": _RBAC, "kind": "User", "name": EMR}],
+    }
+    ctx.blueprint.add(Manifest(key, head | binding, [role.key]))
+
+
+def _emr_rules() -> list[dict[str, list[str]]]:
+    manage = "get list watch describe create edit delete annotate patch label"
+    manage_all = manage.replace("delete", "delete deletecollection")
+    grants = [
+        ("", "namespaces", "get"),
+        ("", "serviceaccounts services configmaps events pods pods/log", manage_all),
+        ("", "secrets", "create patch delete watch"),
+        ("apps", "statefulsets deployments", manage),
+        ("batch", "jobs", manage),
+        ("extensions networking.k8s.io", "ingresses", manage),
+        (_RBAC, "roles rolebindings", manage_all),
+        ("", "persistentvolumeclaims", "create list delete deletecollection"),
+        ("scheduling.volcano.sh", "podgroups", "get list watch create delete update"),
+    ]
+    return [
+        {"apiGroups": groups.split(" "), "resources": resources.split(), "verbs": verbs.split()}
+        for groups, resources, verbs in grants
+    ]
