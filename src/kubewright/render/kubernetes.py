@@ -1,0 +1,122 @@
+"""A blueprint's Kubernetes objects as YAML files."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import yaml
+
+from kubewright.blueprint.graph import Blueprint, Manifest
+from kubewright.blueprint.values import (
+    AccountId,
+    ClusterFact,
+    Image,
+    Import,
+    Join,
+    Output,
+    Parameter,
+    Select,
+    Split,
+    Symbol,
+    Text,
+    symbols,
+)
+from kubewright.render.cloudformation import Lookup, Writer, nothing_known
+
+# A kind comes after the kinds that it needs. The rest are workloads and what goes with them.
+_FILES = {
+    "CustomResourceDefinition": "10-crds",
+    "Namespace": "20-namespaces",
+    "ServiceAccount": "30-service-accounts",
+    **dict.fromkeys(("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"), "40-rbac"),
+    **dict.fromkeys(("ConfigMap", "Secret"), "50-settings"),
+    **dict.fromkeys(("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"), "70-webhooks"),
+    "EC2NodeClass": "80-node-classes",
+    "NodePool": "90-node-pools",
+}
+_WORKLOADS = "60-workloads"
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    # Kubernetes reads y and n as truth values, and 1e3 as a number. PyYAML would leave them bare.
+    ambiguous = re.fullmatch(r"[yYnN]|[-+]?[\d_.]+([eE][-+]?\d+)?|0o\d+|\$\{\w+\}", text)
+    style = "|" if "\n" in text else '"' if ambiguous else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _text)
+
+
+def resolved(manifest: Manifest, lookup: Lookup, unknown: Callable[[Symbol], str]) -> dict[str, Any]:
+    """The object as plain data. `unknown` gives the text that stands for what `lookup` does not know."""
+
+    def known(symbol: Symbol) -> str | Symbol | None:
+        value = lookup(symbol)
+        if value is not None or isinstance(symbol, Text | Join | Split):
+            return value
+        # Half a list is of no use, so an entry of an unknown one is unknown as a whole.
+        if any(not each.children() and lookup(each) is None for each in symbols(symbol)):
+            return unknown(symbol)
+        return None
+
+    body: dict[str, Any] = Writer(known).write(manifest.body)
+    return body
+
+
+def documents(bodies: Iterable[Mapping[str, Any]]) -> str:
+    """Plain objects as one YAML stream."""
+    text: str = yaml.dump_all(bodies, Dumper=_Dumper, sort_keys=False, explicit_start=True, width=1 << 20)
+    return text
+
+
+def by_file(bodies: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """Plain objects as files that apply in name order."""
+    grouped = defaultdict(list)
+    for body in bodies:
+        grouped[_FILES.get(body["kind"], _WORKLOADS) + ".yaml"].append(body)
+    return {name: documents(grouped[name]) for name in sorted(grouped)}
+
+
+def files(blueprint: Blueprint, lookup: Lookup = nothing_known) -> dict[str, str]:
+    """What `lookup` does not know becomes `${NAME}`, and the head of the file says what each stands for."""
+    meanings: dict[str, str] = {}
+
+    def variable(symbol: Symbol) -> str:
+        words, meaning = _described(symbol)
+        name = re.sub(r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])", "_", words).upper()
+        meanings[f"${{{name}}}"] = meaning
+        return f"${{{name}}}"
+
+    written = by_file([resolved(manifest, lookup, variable) for manifest in blueprint.of(Manifest)])
+    for name, text in written.items():
+        used = {each: meanings[each] for each in re.findall(r"\$\{\w+\}", text) if each in meanings}
+        if used:
+            notes = "".join(f"#   {each}: {meaning}\n" for each, meaning in used.items())
+            written[name] = f"# Fill these in before you apply:\n{notes}{text}"
+    return written
+
+
+def _described(symbol: Symbol) -> tuple[str, str]:
+    match symbol:
+        case Output(stack, output) | Import(stack, output):
+            return f"{stack} {output}", f"The output {output} of the stack {stack}"
+        case ClusterFact(name):
+            return f"cluster {name}", f"The cluster's {name.replace('_', ' ')}"
+        case AccountId():
+            return "account id", "The account's id"
+        case Image(parameter):
+            return "node image", f"The value of the SSM parameter {parameter}"
+        case Parameter(name, description):
+            return name, description
+        case Select(index, Split(_, Symbol() as whole) | (Symbol() as whole)):
+            words, meaning = _described(whole)
+            return f"{words} {index + 1}", f"Entry {index + 1} of: {meaning}"
+    raise TypeError(f"a Kubernetes object cannot hold {symbol!r}")
