@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
@@ -142,3 +142,13 @@ class Aws:
         if self._identity is None:
             self._identity = self.sts.get_caller_identity()
         return self._identity
+
+
+def unless_absent(call: Callable[[], T], *codes: str) -> T | None:
+    """None if AWS answers with one of these codes. Any other failure proves nothing, and is raised."""
+    try:
+        return call()
+    except ClientError as error:
+        if error_code(error) in codes:
+            return None
+        raise

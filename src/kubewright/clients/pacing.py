@@ -82,7 +82,7 @@ class Pacer:
     def __init__(self, account: Callable[[], str | None], region: str) -> None:
         self._account = account
         self._region = region
-        self._answered = False
+        self._answered: set[str] = set()
         self._in_flight = threading.local()
 
     def attach(self, client: Any) -> None:
@@ -103,10 +103,11 @@ class Pacer:
         self, event_name: str, attempts: int, response: Any, caught_exception: Exception | None, **_: Any
     ) -> float | None:
         """Seconds until the next attempt, or None for no more."""
+        service = event_name.split(".")[1]
         if response is None:
-            allowed = self._attempts_without_answer(caught_exception)
+            allowed = self._attempts_without_answer(service, caught_exception)
         else:
-            self._answered = True
+            self._answered.add(service)
             status, code = response[0].status_code, response[1].get("Error", {}).get("Code")
             if code in THROTTLED or status == 429:
                 self._limiter(event_name).throttled(getattr(self._in_flight, "sent", 0.0))
@@ -118,10 +119,10 @@ class Pacer:
             return None
         return random.uniform(0.5, 1) * min(_FIRST_DELAY * 2.0 ** (attempts - 1), _LONGEST_DELAY)
 
-    def _attempts_without_answer(self, error: Exception | None) -> int:
+    def _attempts_without_answer(self, service: str, error: Exception | None) -> int:
         if not isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError):
             return 1
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return 1
-        # A network that worked a moment ago is worth waiting for; one that never did is set up wrongly.
-        return _ATTEMPTS_WHEN_FAILING if self._answered else _ATTEMPTS_AT_FIRST_CONTACT
+        # A service that answered before is worth waiting for; one that never did is out of reach.
+        return _ATTEMPTS_WHEN_FAILING if service in self._answered else _ATTEMPTS_AT_FIRST_CONTACT

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from kubewright.config import ClusterConfig
 from kubewright.snapshot.types import Account, Snapshot
-
-DEFAULT_PUBLIC_KEY = "~/.ssh/id_rsa.pub"
+from kubewright.snapshot.wants import key_path
 
 _LARGEST_KEY = 16_384
 _PARTITIONS = {
@@ -31,12 +30,7 @@ def offline(config: ClusterConfig, region: str) -> Snapshot:
 
 def read_files(config: ClusterConfig) -> dict[str, str]:
     """SSH public keys, from the working folder or else the file's. What cannot be read is left out."""
-    paths = {
-        group.ssh.public_key_path or DEFAULT_PUBLIC_KEY
-        for _, group in config.all_node_groups
-        if group.ssh.public_key_path
-        or (group.ssh.allow and not group.ssh.public_key and not group.ssh.public_key_name)
-    }
+    paths = {path for _, group in config.all_node_groups if (path := key_path(group))}
     folders = (Path(), Path(config.file or "").parent)
     found = {path: _public_key(folders[0], path) or _public_key(folders[1], path) for path in sorted(paths)}
     return {path: text for path, text in found.items() if text}
@@ -50,5 +44,5 @@ def _public_key(folder: Path, path: str) -> str | None:
         text = file.read_text(encoding="utf-8")
     except (OSError, ValueError, RuntimeError):
         return None
-    # A private key named by mistake must never reach a template or AWS.
-    return None if "PRIVATE KEY" in text else text
+    # A private key named by mistake goes no further than this; what stands for it is no valid key.
+    return "PRIVATE KEY" if "PRIVATE KEY" in text else text

@@ -10,6 +10,9 @@ from typing import Any
 Described = Mapping[str, Any]
 """One object as its API describes it, with that API's own keys."""
 
+DEFAULT_VERSION = "1.34"
+"""The Kubernetes version of a new cluster whose file gives none, while EKS offers it."""
+
 
 @dataclass(frozen=True)
 class Account:
@@ -155,6 +158,10 @@ class DeployedStack:
     resources: Mapping[str, StackResource] = field(default_factory=dict)
     """By logical id. Read for the cluster's stack, Karpenter's and self-managed groups'."""
     protected: bool = False
+    created: datetime | None = None
+    status_reason: str = ""
+    role_arn: str | None = None
+    """The service role that its last operation used."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +170,8 @@ class Deployed:
 
     stacks: Mapping[str, DeployedStack] = field(default_factory=dict)
     """By name: those with this cluster's exact name in eksctl's tag, deleted ones aside."""
+    other_stacks: Mapping[str, str] = field(default_factory=dict)
+    """The status of each stack whose name starts as ours do but which lacks our tag. Not ours to touch."""
     cluster: Described | None = None
     node_groups: Mapping[str, Described] = field(default_factory=dict)
     scaling_groups: Mapping[str, Described] = field(default_factory=dict)

@@ -1,0 +1,80 @@
+"""The record of what `apply` manages, as it is kept in SSM Parameter Store.
+
+Each part has one parameter, its head, which holds JSON. A record too long for that is cut into pieces
+below the head, named after its digest. The head is written last, so a reader sees the old record or the
+new one, never a mix.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from kubewright.errors import KubewrightError
+from kubewright.snapshot.types import PartRecord
+
+if TYPE_CHECKING:
+    from kubewright.clients.aws import Aws
+
+VERSION = 1
+_VALUE_LIMIT = 4096
+
+
+def folder(cluster: str) -> str:
+    return f"/kubewright/{cluster}/parts"
+
+
+def head(cluster: str, part: str) -> str:
+    """The name of a part's parameter. Its pieces, if any, lie below that name."""
+    return f"{folder(cluster)}/{re.sub(r'[^A-Za-z0-9_.-]+', '-', part)[:100]}-{_digest(part)}"
+
+
+def parameters(cluster: str, part: str, record: PartRecord) -> dict[str, str]:
+    """Values by name, in the order in which to write them."""
+    name = head(cluster, part)
+    whole = _text({"version": VERSION, "part": part, "fields": dict(record.fields), "items": record.items})
+    if len(whole) <= _VALUE_LIMIT:
+        return {name: whole}
+    pieces = [whole[start : start + _VALUE_LIMIT] for start in range(0, len(whole), _VALUE_LIMIT)]
+    digest = _digest(whole)
+    return {f"{name}/{digest}-{number}": piece for number, piece in enumerate(pieces)} | {
+        name: _text({"version": VERSION, "digest": digest, "pieces": len(pieces)})
+    }
+
+
+def read_record(aws: Aws, cluster: str) -> dict[str, PartRecord]:
+    found = aws.pages("ssm", "get_parameters_by_path", "Parameters", Path=folder(cluster), Recursive=True)
+    return parse(cluster, {parameter["Name"]: parameter["Value"] for parameter in found})
+
+
+def parse(cluster: str, values: Mapping[str, str]) -> dict[str, PartRecord]:
+    """A damaged entry counts as lost, which is harmless: its part is adopted afresh."""
+    record = {}
+    for name in sorted(name for name in values if name.rpartition("/")[0] == folder(cluster)):
+        try:
+            entry = json.loads(values[name])
+            if entry["version"] > VERSION:
+                raise KubewrightError(
+                    f"A newer kubewright has applied cluster {cluster} (see {name}). Upgrade this one."
+                )
+            if "pieces" in entry:
+                pieces = (values[f"{name}/{entry['digest']}-{n}"] for n in range(entry["pieces"]))
+                entry = json.loads("".join(pieces))
+            if head(cluster, entry["part"]) == name:
+                record[entry["part"]] = PartRecord(dict(entry["fields"]), tuple(entry["items"]))
+        except (ValueError, KeyError, TypeError):
+            continue
+    return record
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]
+
+
+def _text(entry: Mapping[str, Any]) -> str:
+    # Parameter Store takes {{…}} for a reference, and trims white space at a value's ends.
+    text = json.dumps(entry, separators=(",", ":"), sort_keys=True)
+    return text.replace("{{", "{\\u007b").replace(" ", "\\u0020")
