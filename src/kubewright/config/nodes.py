@@ -87,6 +87,12 @@ class NodeRepairConfigOverride(Model):
     min_repair_wait_time_mins: int | None = optional("Minutes to wait first.", ge=0)
     repair_action: str | None = optional("Replace, Reboot or NoAction.")
 
+    @field_validator("repair_action")
+    @classmethod
+    def _as_eks_spells_it(cls, action: str) -> str:
+        """eksctl's documentation has two names that EKS refuses."""
+        return {"Terminate": "Replace", "Restart": "Reboot"}.get(action, action)
+
 
 class NodeGroupNodeRepairConfig(Model):
     """Automatic repair of unhealthy nodes."""

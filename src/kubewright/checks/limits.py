@@ -1,0 +1,136 @@
+"""AWS's limits on what was built: names, counts and sizes. Each size is the least that it can come to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from kubewright.blueprint.graph import Blueprint, Resource, Stack
+from kubewright.blueprint.values import Base64, Symbol, Text, Value
+from kubewright.checks.subject import Subject
+from kubewright.errors import Finding
+
+_NAME_LENGTHS = {"RoleName": 64, "ManagedPolicyName": 128, "InstanceProfileName": 128, "PolicyName": 128}
+_USER_DATA = 16_384
+_MANAGED_POLICY = 6_144
+_INLINE_POLICIES = 10_240
+_ATTACHED_BY_DEFAULT = 10
+
+
+def check(subject: Subject, blueprint: Blueprint) -> Iterator[Finding]:
+    fields = _fields(subject)
+    for stack in blueprint.of(Stack):
+        field = fields.get(stack.part, "metadata.name")
+        for id, message, fix in _faults(stack):
+            yield subject.config.finding(id, field, message, fix)
+        for resource in stack.resources.values():
+            attached = resource.properties.get("ManagedPolicyArns")
+            if isinstance(attached, Sequence) and len(attached) > _ATTACHED_BY_DEFAULT:
+                message = f"A role in {stack.name} gets {len(attached)} policies; IAM's default quota is 10."
+                yield subject.config.finding(
+                    "quota-policies", field, message, "Make sure that yours is higher.", "warning"
+                )
+
+
+def _fields(subject: Subject) -> Mapping[str, str]:
+    """Where the file asks for each part."""
+    config, iam = subject.config, subject.config.iam
+    fields = {f"nodegroup/{group.name}": path for path, group in subject.groups}
+    for path, parts in {
+        "addons": [f"addon/{addon.name}" for addon in config.addons],
+        "capabilities": [f"capability/{capability.name}" for capability in config.capabilities],
+        "iam.serviceAccounts": [
+            f"serviceaccount/{a.metadata.namespace or 'default'}/{a.metadata.name}"
+            for a in iam.service_accounts
+        ],
+        "iam.podIdentityAssociations": [
+            f"podidentity/{a.namespace}/{a.service_account_name}" for a in iam.pod_identity_associations
+        ],
+    }.items():
+        fields |= {part: f"{path}[{index}]" for index, part in enumerate(parts)}
+    return fields | {"karpenter": "karpenter"}
+
+
+def _faults(stack: Stack) -> Iterator[tuple[str, str, str]]:
+    if len(stack.name) > 128:
+        yield "name-too-long", f"The stack name {stack.name} is over 128 characters.", "Shorten a name in it."
+    elif not re.fullmatch(r"[-A-Za-z0-9]+", stack.name):
+        yield (
+            "invalid-name",
+            f"CloudFormation refuses the stack name {stack.name}.",
+            "Use letters, digits and hyphens.",
+        )
+    for what, count, most in (("tags", len(stack.tags), 50), ("resources", len(stack.resources), 500)):
+        if count > most:
+            yield (
+                "too-many",
+                f"The stack {stack.name} has {count} {what}, and may have {most}.",
+                "Remove some.",
+            )
+    inline: dict[Any, int] = {}
+    for resource in stack.resources.values():
+        yield from _resource_faults(stack, resource)
+        for role, size in _inline_policies(resource):
+            inline[role] = inline.get(role, 0) + size
+    if (size := max(inline.values(), default=0)) > _INLINE_POLICIES:
+        message = f"A role in {stack.name} has {size:,} characters of policy; IAM takes {_INLINE_POLICIES:,}."
+        yield "policy-too-large", message, "Move some into a managed policy, and attach that by its ARN."
+
+
+def _resource_faults(stack: Stack, resource: Resource) -> Iterator[tuple[str, str, str]]:
+    properties: Mapping[str, Any] = resource.properties
+    for key, longest in _NAME_LENGTHS.items():
+        name = properties.get(key)
+        if isinstance(name, str) and len(name) > longest:
+            yield (
+                "name-too-long",
+                f"The {key} {name} is over IAM's {longest} characters.",
+                "Shorten a name in it.",
+            )
+    if (
+        resource.type == "AWS::IAM::ManagedPolicy"
+        and (size := _json_size(properties.get("PolicyDocument"))) > _MANAGED_POLICY
+    ):
+        message = f"{resource.id} in {stack.name} has {size:,} characters; IAM takes {_MANAGED_POLICY:,}."
+        yield "policy-too-large", message, "Shorten it."
+    if resource.type == "AWS::EC2::LaunchTemplate":
+        user_data = properties.get("LaunchTemplateData", {}).get("UserData")
+        size = (
+            len(_known_text(user_data.text).encode())
+            if isinstance(user_data, Base64)
+            else len(_known_text(user_data)) * 3 // 4 - 2
+        )
+        if size > _USER_DATA:
+            message = f"The user data in {stack.name} has {size:,} bytes; EC2 takes {_USER_DATA:,}."
+            yield "user-data-too-large", message, "Shorten the commands, or have them fetch a script."
+
+
+def _inline_policies(resource: Resource) -> Iterator[tuple[Any, int]]:
+    properties: Mapping[str, Any] = resource.properties
+    if resource.type == "AWS::IAM::Policy":
+        for role in properties.get("Roles") or ():
+            yield getattr(role, "id", role), _json_size(properties.get("PolicyDocument"))
+    elif resource.type == "AWS::IAM::Role":
+        for policy in properties.get("Policies") or ():
+            yield resource.id, _json_size(policy.get("PolicyDocument"))
+
+
+def _known_text(value: Value) -> str:
+    parts = value.parts if isinstance(value, Text) else (value,)
+    return "".join(part for part in parts if isinstance(part, str))
+
+
+def _json_size(value: Value) -> int:
+    """As IAM counts: without white space."""
+    if value is None:
+        return 0
+    if isinstance(value, str | Symbol):
+        return len("".join(_known_text(value).split())) + 2
+    if isinstance(value, Mapping):
+        return 1 + sum(
+            _json_size(key) + _json_size(item) + 2 for key, item in value.items() if item is not None
+        )
+    if isinstance(value, Sequence):
+        return 1 + sum(_json_size(item) + 1 for item in value)
+    return len(str(value))

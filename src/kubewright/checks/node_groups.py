@@ -1,0 +1,70 @@
+"""A node group's own settings: disks, SSH and capacity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kubewright.checks.subject import Subject
+from kubewright.config.instances import VolumeMapping
+from kubewright.errors import Finding
+from kubewright.snapshot.wants import Group, named_instance_types
+
+# By volume type: the least and the most operations a second, and the most for each GiB.
+_IOPS = {"gp3": (3_000, 80_000, 500), "io1": (100, 64_000, 50), "io2": (100, 256_000, 1_000)}
+_THROUGHPUT = 125, 2_000
+
+
+def starting_size(group: Group) -> int:
+    sizes = (group.desired_capacity, group.min_size, min(2, group.max_size or 2))
+    return next(size for size in sizes if size is not None)
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    for path, group in subject.groups:
+        yield from _volume(subject, path, group)
+        for index, volume in enumerate(group.additional_volumes):
+            yield from _volume(subject, f"{path}.additionalVolumes[{index}]", volume)
+        yield from _ssh(subject, path, group)
+        yield from _efa(subject, path, group)
+
+
+def _volume(subject: Subject, path: str, volume: Group | VolumeMapping) -> Iterator[Finding]:
+    kind = volume.volume_type or "gp3"
+    yield from subject.needs(path, "volumeKmsKeyID", "volumeEncrypted")
+    if kind != "gp3":
+        unfit = ["volumeThroughput"] if kind in _IOPS else ["volumeThroughput", "volumeIOPS"]
+        yield from subject.refuse(path, unfit, f"with the volume type {kind}")
+    limits = {"volumeThroughput": (volume.volume_throughput, *_THROUGHPUT)} if kind == "gp3" else {}
+    if kind in _IOPS:
+        least, most, per_gib = _IOPS[kind]
+        limits["volumeIOPS"] = (
+            volume.volume_iops,
+            least,
+            max(least, min(most, per_gib * (volume.volume_size or most))),
+        )
+    for key, (value, least, most) in limits.items():
+        if value is not None and not least <= value <= most:
+            cause = f"is {value}, which EBS refuses for this {kind} volume."
+            yield subject.finding("invalid-value", f"{path}.{key}", cause, f"Use {least:,} to {most:,}.")
+
+
+def _ssh(subject: Subject, path: str, group: Group) -> Iterator[Finding]:
+    ssh = group.ssh
+    allowed = ssh.allow or (
+        ssh.allow is None and (ssh.public_key or ssh.public_key_name or ssh.public_key_path)
+    )
+    if allowed and not ssh.source_security_group_ids and not group.private_networking:
+        fix = "Name ssh.sourceSecurityGroupIds, or use Systems Manager, which needs no port."
+        yield subject.warning("open-ssh", f"{path}.ssh", "opens port 22 to the whole internet.", fix)
+
+
+def _efa(subject: Subject, path: str, group: Group) -> Iterator[Finding]:
+    if not group.efa_enabled:
+        return
+    for name in named_instance_types(group):
+        described = subject.catalog.instance_types.get(name)
+        if described and not described.efa:
+            cause = f"is on, but {name} has no Elastic Fabric Adapter."
+            yield subject.finding(
+                "efa-unsupported", f"{path}.efaEnabled", cause, "Choose a type that has one."
+            )

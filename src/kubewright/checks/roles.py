@@ -1,0 +1,89 @@
+"""Roles for pods and nodes: an existing one or a new one, never both, and a means to assume it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from kubewright.blueprint.addons import AGENT
+from kubewright.checks.subject import Subject
+from kubewright.config.iam import PodIdentityAssociation
+from kubewright.errors import Finding, Severity
+
+_POD_POLICIES = ("permissionPolicy", "permissionPolicyARNs", "wellKnownPolicies")
+_ACCOUNT_POLICIES = ("attachPolicy", "attachPolicyARNs", "wellKnownPolicies")
+
+
+def check(subject: Subject) -> Iterator[Finding]:
+    config = subject.config
+    if config.iam.service_accounts and not subject.oidc:
+        cause = "need the cluster's OIDC provider."
+        yield subject.finding("needs-oidc", "iam.serviceAccounts", cause, "Add iam.withOIDC: true.")
+    for index in range(len(config.iam.service_accounts)):
+        yield from _grants_something(
+            subject, f"iam.serviceAccounts[{index}]", "attachRoleARN", *_ACCOUNT_POLICIES
+        )
+    for index, association in enumerate(config.iam.pod_identity_associations):
+        yield from pod_identity(subject, f"iam.podIdentityAssociations[{index}]", association)
+    for path, _ in subject.groups:
+        yield from subject.exclusive(path, "disablePodIMDS", "iam.withAddonPolicies")
+    for index, capability in enumerate(config.capabilities):
+        argocd = capability.configuration.argocd
+        if capability.type == "ARGOCD" and not (argocd and argocd.aws_idc):
+            fix = "Add configuration.argocd.awsIdc."
+            yield subject.finding(
+                "incomplete", f"capabilities[{index}]", "gives Argo CD no way to sign in.", fix
+            )
+    yield from _agent(subject)
+    for each in subject.stated:
+        if (
+            each.key in ("attachPolicy", "permissionPolicy")
+            and each.value
+            and not each.value.get("Statement")
+        ):
+            fix = "Write an IAM policy document, with Version and Statement."
+            yield subject.finding("invalid-policy", each.path, "has no Statement.", fix)
+
+
+def _grants_something(subject: Subject, path: str, *keys: str) -> Iterator[Finding]:
+    if not any(subject.has(f"{path}.{key}") for key in keys):
+        yield subject.finding("incomplete", path, "grants nothing.", f"Add one of: {', '.join(keys)}.")
+
+
+def pod_identity(subject: Subject, path: str, association: PodIdentityAssociation) -> Iterator[Finding]:
+    if not association.target_role_arn:
+        yield from _grants_something(subject, path, "roleARN", *_POD_POLICIES)
+    yield from subject.exclusive(path, "roleARN", *_POD_POLICIES)
+    yield from subject.needs(path, "permissionPolicyName", "permissionPolicy")
+    yield from subject.needs(path, "serviceAccountName", "namespace")
+    yield from subject.needs(path, "policy", "disableSessionTags")
+    try:
+        json.loads(association.policy or "{}")
+    except (ValueError, RecursionError) as error:
+        yield subject.finding("invalid-policy", f"{path}.policy", f"is not JSON: {error}.", "Correct it.")
+
+
+def _karpenter_brings_agent(subject: Subject) -> bool:
+    if not subject.config.karpenter:
+        return False
+    from kubewright.blueprint.karpenter.names import uses_pod_identity
+
+    return uses_pod_identity(subject.config)
+
+
+def _agent(subject: Subject) -> Iterator[Finding]:
+    if subject.auto_mode or AGENT in subject.addon_names or _karpenter_brings_agent(subject):
+        return
+    uses = ["iam.podIdentityAssociations"]
+    for index in range(len(subject.config.addons)):
+        uses += (
+            f"addons[{index}].{key}"
+            for key in ("podIdentityAssociations", "useDefaultPodIdentityAssociations")
+        )
+    if subject.config.addons:
+        uses.append("addonsConfig.autoApplyPodIdentityAssociations")
+    if path := next(filter(subject.has, uses), None):
+        # A running cluster may have the agent from its Helm chart.
+        severity: Severity = "error" if subject.is_new else "warning"
+        cause = "needs the Pod Identity agent, without which pods get no credentials."
+        yield subject.finding("needs-pod-identity-agent", path, cause, f"Add {AGENT} to addons.", severity)

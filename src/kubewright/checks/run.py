@@ -1,0 +1,74 @@
+"""Runs every check, and puts the findings in the file's order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from kubewright.blueprint.graph import Blueprint
+from kubewright.checks import (
+    access,
+    account,
+    addons,
+    addresses,
+    features,
+    images,
+    inert,
+    limits,
+    names,
+    node_groups,
+    ranges,
+    roles,
+    routes,
+    values,
+    versions,
+    zones,
+)
+from kubewright.checks.subject import Subject
+from kubewright.config.cluster import ClusterConfig
+from kubewright.errors import Finding
+from kubewright.snapshot.types import Snapshot
+
+_CHECKS = (
+    account.check,
+    names.check,
+    values.check,
+    versions.check,
+    ranges.check,
+    zones.check,
+    routes.check,
+    addresses.check,
+    features.check,
+    access.check,
+    roles.check,
+    addons.check,
+    node_groups.check,
+    images.check,
+    inert.check,
+)
+
+
+def check(config: ClusterConfig, snapshot: Snapshot) -> list[Finding]:
+    """What the file and the account show before the build, with the warnings from reading the file."""
+    subject = Subject(config, snapshot)
+    findings = [*config.warnings, *(finding for each in _CHECKS for finding in each(subject))]
+    if config.karpenter:
+        from kubewright.checks import karpenter
+
+        findings += karpenter.check(config, snapshot)
+    return _in_order(findings)
+
+
+def check_blueprint(config: ClusterConfig, blueprint: Blueprint, snapshot: Snapshot) -> list[Finding]:
+    """What only shows once everything is built: sizes, counts, quotas and the need for the Kubernetes API."""
+    subject = Subject(config, snapshot)
+    return _in_order(
+        [
+            *limits.check(subject, blueprint),
+            *account.check_quotas(subject, blueprint),
+            *access.check_caller(subject, blueprint),
+        ]
+    )
+
+
+def _in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(dict.fromkeys(findings), key=lambda each: each.location.line if each.location else 0)
