@@ -1,0 +1,37 @@
+"""Writes and erases the record of what `apply` manages."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from kubewright.engine.run import Run, perform
+from kubewright.plan.operations import EraseRecord, WriteRecord
+from kubewright.snapshot.record import head, parameters
+
+_DELETES_AT_ONCE = 10
+
+
+@perform.register
+def _(operation: WriteRecord, run: Run) -> None:
+    wanted = parameters(run.cluster, operation.part, operation.record)
+    for name, value in wanted.items():
+        version = run.aws.ssm.put_parameter(Name=name, Value=value, Type="String", Overwrite=True)["Version"]
+    # The head comes last. Only an earlier record, or an earlier try at a long one, can have left pieces.
+    if version > 1 or len(wanted) > 1:
+        erase(run, head(run.cluster, operation.part), keep=wanted)
+
+
+@perform.register
+def _(operation: EraseRecord, run: Run) -> None:
+    name = head(run.cluster, operation.part)
+    run.aws.ssm.delete_parameters(Names=[name])
+    erase(run, name)
+
+
+def erase(run: Run, path: str, keep: Collection[str] = ()) -> None:
+    """Delete the parameters below a path."""
+    found = run.aws.pages("ssm", "get_parameters_by_path", "Parameters", Path=path, Recursive=True)
+    names = sorted(p["Name"] for p in found if p["Name"].startswith(f"{path}/") and p["Name"] not in keep)
+    for start in range(0, len(names), _DELETES_AT_ONCE):
+        run.check()
+        run.aws.ssm.delete_parameters(Names=names[start : start + _DELETES_AT_ONCE])

@@ -1,0 +1,46 @@
+"""Looks at the account and gives the plan that destroys a cluster. It only reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from kubewright.clients.aws import Aws
+from kubewright.plan.destroy.blockers import Site
+from kubewright.plan.destroy.leftovers import leftovers
+from kubewright.plan.destroy.proof import scope_of
+from kubewright.plan.destroy.steps import plan_destroy, refusal, runs_karpenter
+from kubewright.plan.inputs import Options
+from kubewright.plan.steps import Plan, Step
+from kubewright.snapshot.leftover_stacks import at_once, read_last_life, read_standing
+from kubewright.snapshot.leftover_types import Standing
+from kubewright.snapshot.leftovers import read_belongings, read_surroundings
+from kubewright.snapshot.types import Account
+
+
+def survey(
+    aws: Aws,
+    account: Account,
+    name: str,
+    options: Options,
+    karpenter: Callable[[], Sequence[Step]] = tuple,
+) -> tuple[Plan, Standing]:
+    """`karpenter` reads the Kubernetes API for the steps that wind Karpenter down, if it seems to run."""
+    standing = read_standing(aws, name)
+    if finding := refusal(standing):
+        return Plan(
+            name, account.id or "", aws.region, account.principal or "", findings=(finding,)
+        ), standing
+    scope = scope_of(standing)
+    seen = at_once(
+        around=lambda: read_surroundings(aws, scope),
+        belongings=lambda: read_belongings(aws, scope),
+    )
+    around, belongings = seen["around"], seen["belongings"]
+    swept = leftovers(scope, around)
+    has_data = belongings.volumes or belongings.snapshots or belongings.log_groups
+    # Data that an earlier destroy kept can still be asked to go.
+    if has_data and scope.stack_id is None and (life := read_last_life(aws, name)):
+        scope = replace(scope, ran=True, since=life[0], until=life[1])
+    site = Site(standing, scope, around, belongings, swept)
+    return plan_destroy(site, account, options, karpenter() if runs_karpenter(site) else ()), standing
