@@ -30,7 +30,7 @@ def add(ctx: Context) -> None:
             "Type": None if entry.type == "STANDARD" else entry.type,
             "KubernetesGroups": sorted(set(entry.kubernetes_groups)) or None,
             "Username": entry.kubernetes_username,
-            "AccessPolicies": access_policies(entry.access_policies),
+            "AccessPolicies": access_policies(entry.access_policies) or None,
         }
         if _made_elsewhere(ctx, arn):
             after = _users_of_kubernetes(ctx) if _demotes_caller(ctx, arn, entry) else ()
@@ -41,14 +41,14 @@ def add(ctx: Context) -> None:
         stack.add("AccessEntry", TYPE, depends_on=(), attributes=None, **properties)
 
 
-def access_policies(policies: Iterable[AccessPolicy]) -> list[Value] | None:
+def access_policies(policies: Iterable[AccessPolicy]) -> list[dict[str, Value]]:
     def scope(policy: AccessPolicy) -> Value:
         namespaces = sorted(set(policy.access_scope.namespaces))
         kind = policy.access_scope.type or ("namespace" if namespaces else "cluster")
         return {"Type": kind, "Namespaces": namespaces or None}
 
     ordered = sorted(policies, key=lambda policy: policy.policy_arn)
-    return [{"PolicyArn": policy.policy_arn, "AccessScope": scope(policy)} for policy in ordered] or None
+    return [{"PolicyArn": policy.policy_arn, "AccessScope": scope(policy)} for policy in ordered]
 
 
 def admit_nodes(ctx: Context, part: str, role: str | Symbol, *, windows: bool = False) -> str:

@@ -13,9 +13,7 @@ from kubewright.blueprint.subnets import Network
 from kubewright.blueprint.values import AccountId, Import, Ref, Symbol, Value
 from kubewright.config import ClusterConfig
 from kubewright.errors import InvalidConfig
-from kubewright.snapshot.types import DeployedStack, Snapshot
-
-DEFAULT_VERSION = "1.34"
+from kubewright.snapshot.types import DEFAULT_VERSION, DeployedStack, Snapshot
 
 
 @dataclass
@@ -101,8 +99,7 @@ class Context:
     def deployed_cluster_stack(self) -> DeployedStack | None:
         """The cluster's stack, unless its creation failed and it will be made anew."""
         stack = self.snapshot.deployed.stacks.get(self.blueprint.cluster_stack)
-        failed = ("ROLLBACK_", "CREATE_FAILED", "REVIEW_")
-        return None if stack is None or stack.status.startswith(failed) else stack
+        return stack if stack and stands(stack) else None
 
     def deployed_in_cluster_stack(self, id: str) -> bool:
         stack = self.deployed_cluster_stack
@@ -152,6 +149,11 @@ class Context:
 
 
 CONTROL_PLANE = Ref("ControlPlane")
+
+
+def stands(stack: DeployedStack) -> bool:
+    """Whether the stack's creation did not fail."""
+    return not stack.status.startswith(("ROLLBACK_", "CREATE_FAILED", "REVIEW_"))
 
 
 def name_tags(stack: Stack, id: str, more: Mapping[str, Value] | None = None) -> list[Value] | None:

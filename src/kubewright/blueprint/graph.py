@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from kubewright.blueprint.layout import stack_name
 from kubewright.blueprint.values import ClusterFact, Import, Output, Ref, Value, symbols
 
 OIDC_PROVIDER = "oidc"
@@ -33,6 +34,8 @@ class Resource:
 class StackOutput:
     value: Value
     exported: bool
+    export_suffix: str | None = None
+    """What follows the stack's name in the export's name, where that is not `::NAME`."""
 
 
 @dataclass
@@ -66,9 +69,11 @@ class Stack:
         self.resources[id] = Resource(id, type, properties, tuple(depends_on), attributes or {})
         return Ref(id)
 
-    def output(self, name: str, value: Value, *, exported: bool = False) -> Output:
+    def output(
+        self, name: str, value: Value, *, exported: bool = False, export_suffix: str | None = None
+    ) -> Output:
         """An exported output has the export name `STACK::NAME`."""
-        self.outputs[name] = StackOutput(value, exported)
+        self.outputs[name] = StackOutput(value, exported, export_suffix)
         return Output(self.name, name)
 
     def values(self) -> Value:
@@ -86,6 +91,8 @@ class Direct:
     - `Kubewright::EC2::Tags`: `ResourceIds` and `Tags`, on things that are not the stacks' own.
     - `Kubewright::EKS::NodegroupAutoScaling`: `ClusterName`, `NodegroupName`, and the `Tags` and
       `SuspendedProcesses` of the Auto Scaling group behind a managed node group.
+    - `Kubewright::EKS::AccessPolicyAssociation`: `ClusterName`, `PrincipalArn`, `PolicyArn` and
+      `AccessScope`. One more policy on an access entry that EKS makes, beside those that EKS gave it.
     - `Kubewright::Kubernetes::AwsAuthMapping`: one entry of `aws-auth`. `Arn`, `Username` and `Groups`,
       or `Account`.
     """
@@ -140,7 +147,7 @@ class Blueprint:
 
     @property
     def cluster_stack(self) -> str:
-        return f"eksctl-{self.name}-cluster"
+        return stack_name(self.name, "cluster")
 
     def add(self, item: ItemT) -> ItemT:
         if item.key in self.items:

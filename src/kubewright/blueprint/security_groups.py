@@ -1,0 +1,109 @@
+"""The control plane's security group, and the one that all nodes share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from kubewright.blueprint import hybrid, layout
+from kubewright.blueprint.context import CONTROL_PLANE, Context, name_tags
+from kubewright.blueprint.subnets import normal_range
+from kubewright.blueprint.values import Ref, Symbol, Value
+from kubewright.blueprint.vpc import discovery_tag
+
+CONTROL_PLANE_GROUP = "ControlPlaneSecurityGroup"
+SHARED_GROUP = "ClusterSharedNodeSecurityGroup"
+
+
+def add(ctx: Context) -> None:
+    ctx.control_plane_group = _control_plane_group(ctx)
+    ctx.shared_node_group = _shared_group(ctx)
+    ctx.cluster_stack.output("SecurityGroup", ctx.control_plane_group, exported=True)
+    ctx.cluster_stack.output("SharedNodeSecurityGroup", ctx.shared_node_group, exported=True)
+
+
+def _control_plane_group(ctx: Context) -> str | Symbol:
+    vpc = ctx.config.vpc
+    group: str | Symbol | None = None
+    # Node groups import this one, so it stays whatever groups the control plane is given later.
+    if not ctx.deployed_in_cluster_stack(CONTROL_PLANE_GROUP):
+        deployed = ctx.deployed_cluster_stack
+        exported = deployed.outputs.get("SecurityGroup") if deployed else None
+        group = exported or vpc.security_group or next(iter(vpc.control_plane_security_group_ids), None)
+    if group is None:
+        group = _group(
+            ctx, CONTROL_PLANE_GROUP, "Communication between the control plane and worker nodegroups"
+        )
+        _admit_ranges(ctx, group, "RemoteNetworks", "CidrIp", hybrid.remote_ranges(ctx))
+    _admit_ranges(ctx, group, "ExtraCIDR", "CidrIp", vpc.extra_cidrs)
+    _admit_ranges(ctx, group, "ExtraIPv6CIDR", "CidrIpv6", vpc.extra_ipv6_cidrs)
+    return group
+
+
+def _admit_ranges(ctx: Context, group: Value, kind: str, source: str, ranges: Sequence[str]) -> None:
+    """A range keeps the logical id that it was deployed under. Were ids to follow the list's order,
+    an edit would have CloudFormation create a rule that exists still, which EC2 refuses."""
+    prefix, stack = f"IngressControlPlane{kind}", ctx.deployed_cluster_stack
+    resources = stack.template.get("Resources", {}) if stack else {}
+    ids = {r["Properties"].get(source): id for id, r in resources.items() if id.startswith(prefix)}
+    free = (id for n in range(len(ids) + len(ranges)) if (id := f"{prefix}{n}") not in resources)
+    for cidr in dict.fromkeys(map(normal_range, ranges)):
+        _https(ctx, ids.get(cidr) or next(free), group, f"From {cidr} to the control plane", {source: cidr})
+
+
+def _shared_group(ctx: Context) -> str | Symbol:
+    vpc, deployed = ctx.config.vpc, ctx.deployed_cluster_stack
+    group: str | Symbol | None = vpc.shared_node_security_group
+    own = deployed and ctx.deployed_in_cluster_stack(SHARED_GROUP) and group in deployed.outputs.values()
+    if group is None or own:
+        group = _group(
+            ctx, SHARED_GROUP, "Communication between all nodes in the cluster", discovery_tag(ctx)
+        )
+        _all_traffic(ctx, "IngressInterNodeGroupSG", group, group, "Between nodes")
+    if vpc.manage_shared_node_security_group_rules is False:
+        return group
+    of_eks = CONTROL_PLANE.attr("ClusterSecurityGroupId")
+    _all_traffic(ctx, "IngressDefaultClusterToNodeSG", group, of_eks, "From managed to self-managed nodes")
+    _all_traffic(
+        ctx, "IngressNodeToDefaultClusterSG", of_eks, group, "From self-managed nodes to the cluster"
+    )
+    if ctx.outpost_arn and ctx.private:
+        for subnet in ctx.network.regional(private=True):
+            if subnet.cidr:
+                id = f"IngressPrivateSubnet{layout.logical(subnet.name)}"
+                _https(ctx, id, group, "From a private subnet to the VPC endpoints", {"CidrIp": subnet.cidr})
+    return group
+
+
+def _group(ctx: Context, id: str, description: str, tags: Mapping[str, str] | None = None) -> Ref:
+    # EC2 cannot change a group's description, so these stay word for word as eksctl has them.
+    stack = ctx.cluster_stack
+    return stack.add(
+        id,
+        "AWS::EC2::SecurityGroup",
+        GroupDescription=description,
+        VpcId=ctx.network.vpc,
+        Tags=name_tags(stack, id, tags),
+    )
+
+
+def _https(ctx: Context, id: str, group: Value, description: str, source: Mapping[str, Value]) -> None:
+    _rule(
+        ctx, id, GroupId=group, Description=description, IpProtocol="tcp", FromPort=443, ToPort=443, **source
+    )
+
+
+def _all_traffic(ctx: Context, id: str, group: Value, source: Value, description: str) -> None:
+    ports = {"FromPort": 0, "ToPort": 65535}
+    _rule(
+        ctx,
+        id,
+        GroupId=group,
+        SourceSecurityGroupId=source,
+        Description=description,
+        IpProtocol="-1",
+        **ports,
+    )
+
+
+def _rule(ctx: Context, id: str, **properties: Value) -> None:
+    ctx.cluster_stack.add(id, "AWS::EC2::SecurityGroupIngress", depends_on=(), attributes=None, **properties)

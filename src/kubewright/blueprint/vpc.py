@@ -1,0 +1,209 @@
+"""A VPC of the cluster's own: its subnets and their ways out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from kubewright.blueprint import layout, zones
+from kubewright.blueprint.context import Context, name_tags
+from kubewright.blueprint.subnets import Network, Subnet, normal_range
+from kubewright.blueprint.values import Cidr, Ref, Select, Value
+from kubewright.blueprint.zones import Zone
+
+VPC = Ref("VPC")
+_ATTACHED = "VPCGatewayAttachment"
+_ANYWHERE, _ANYWHERE_V6 = "0.0.0.0/0", "::/0"
+
+
+@dataclass(frozen=True)
+class _Site:
+    """Where a public and a private subnet go, and which blocks of the VPC's range they take."""
+
+    zone: Zone
+    public_block: int
+    private_block: int
+    local: bool = False
+    extends_to: str | None = None
+
+
+def add(ctx: Context) -> Network:
+    cidr = normal_range(ctx.config.vpc.cidr or zones.DEFAULT_RANGE)
+    _add(ctx, VPC.id, "VPC", CidrBlock=cidr, EnableDnsSupport=True, EnableDnsHostnames=True)
+    regional, local = zones.regional_zones(ctx), zones.local_zones(ctx)
+    count = len(regional) + len(local)
+    sites = [_Site(zone, i, count + i, zone in local) for i, zone in enumerate((*regional, *local))]
+    sites += _outpost_extension(ctx, 2 * count)
+    blocks = zones.split(cidr, count, ipv6=ctx.ipv6)
+    if len(blocks) < 2 * len(sites):
+        raise ctx.refuse(
+            "vpc-too-small",
+            "vpc.cidr",
+            f"vpc.cidr {cidr} has no room for {2 * len(sites)} subnets.",
+            "Use a larger range, or fewer zones.",
+        )
+    ipv6_blocks = _ipv6_range(ctx, 2 * count + 2)
+    public_table = None if ctx.private else _internet(ctx)
+    subnets = []
+    for site in sites:
+        table = _add(ctx, f"PrivateRouteTable{site.zone.alias}", "RouteTable", VpcId=VPC)
+        subnets.append(_subnet(ctx, site, True, table, blocks, ipv6_blocks))
+        if public_table:
+            subnets.append(_subnet(ctx, site, False, public_table, blocks, ipv6_blocks))
+    if public_table:
+        _ways_out(ctx, sites)
+    return Network(VPC, True, tuple(subnets))
+
+
+def _add(ctx: Context, id: str, kind: str, *after: str, **properties: Value) -> Ref:
+    stack = ctx.cluster_stack
+    if kind in ("VPC", "RouteTable", "InternetGateway", "EIP", "NatGateway"):
+        properties["Tags"] = name_tags(stack, id)
+    return stack.add(id, f"AWS::EC2::{kind}", depends_on=after, attributes=None, **properties)
+
+
+def _outpost_extension(ctx: Context, first_free_block: int) -> list[_Site]:
+    """Subnets for node groups on an Outpost. Like all subnets they stay once they are there."""
+    if ctx.outpost_arn or ctx.ipv6:
+        return []
+    deployed = [s for s in zones.deployed_subnets(ctx.deployed_cluster_stack) if s.extension]
+    arns = [g.outpost_arn for _, g in ctx.config.all_node_groups if g.outpost_arn and not g.subnets]
+    if deployed:
+        zone, arn = deployed[0].zone, deployed[0].outpost_arn
+    elif arns:
+        home, arn = zones.outpost_zone(ctx, arns[0]), arns[0]
+        zone = Zone(home.value, f"OUTPOST{home.alias}1")
+    else:
+        return []
+    return [_Site(zone, first_free_block, first_free_block + 1, extends_to=arn)]
+
+
+def _ipv6_source(ctx: Context) -> str:
+    return "IPv6CidrBlock" if ctx.ipv6 else "AutoAllocatedCIDRv6"
+
+
+def _ipv6_range(ctx: Context, count: int) -> Cidr | None:
+    vpc = ctx.config.vpc
+    if not ctx.ipv6 and not vpc.auto_allocate_ipv6:
+        return None
+    _add(
+        ctx,
+        _ipv6_source(ctx),
+        "VPCCidrBlock",
+        VpcId=VPC,
+        AmazonProvidedIpv6CidrBlock=None if vpc.ipv6_cidr or vpc.ipv6_pool else True,
+        Ipv6CidrBlock=vpc.ipv6_cidr,
+        Ipv6Pool=vpc.ipv6_pool,
+    )
+    return Cidr(Select(0, VPC.attr("Ipv6CidrBlocks")), count, 64)
+
+
+def _internet(ctx: Context) -> Ref:
+    """The internet gateway, and the public subnets' route table."""
+    gateway = _add(ctx, "InternetGateway", "InternetGateway")
+    _add(ctx, _ATTACHED, "VPCGatewayAttachment", InternetGatewayId=gateway, VpcId=VPC)
+    table = _add(ctx, "PublicRouteTable", "RouteTable", VpcId=VPC)
+    way = {"RouteTableId": table, "GatewayId": gateway}
+    id = "PublicSubnetDefaultRoute" if ctx.ipv6 else "PublicSubnetRoute"
+    _add(ctx, id, "Route", _ATTACHED, DestinationCidrBlock=_ANYWHERE, **way)
+    if ctx.ipv6 or ctx.config.vpc.auto_allocate_ipv6:
+        after = (_ATTACHED, _ipv6_source(ctx))
+        _add(
+            ctx, "PublicSubnetIPv6DefaultRoute", "Route", *after, DestinationIpv6CidrBlock=_ANYWHERE_V6, **way
+        )
+    return table
+
+
+def _subnet_id(ctx: Context, zone: Zone, private: bool) -> str:
+    reach = "Private" if private else "Public"
+    return f"{reach}Subnet{zone.alias}" if ctx.ipv6 else f"Subnet{reach}{zone.alias}"
+
+
+def _subnet(
+    ctx: Context, site: _Site, private: bool, table: Ref, blocks: list[str], ipv6_blocks: Cidr | None
+) -> Subnet:
+    vpc, zone = ctx.config.vpc, site.zone
+    id, tail = _subnet_id(ctx, zone, private), ("Private" if private else "Public") + zone.alias
+    block = site.private_block if private else site.public_block
+    name, cidr = zone.name or zone.alias, blocks[block]
+    for key, spec in (vpc.subnets.private if private else vpc.subnets.public).items():
+        if zones.zone_of(ctx, key, spec) == zone.name and not site.extends_to:
+            name, cidr = key, normal_range(spec.cidr or cidr)
+    if site.extends_to:
+        name = f"outpost-{name}-1"
+    ipv6_cidr = Select(block, ipv6_blocks) if ipv6_blocks else None
+    tags = {"kubernetes.io/role/internal-elb": "1", **discovery_tag(ctx)}
+    outpost = ctx.outpost_arn or site.extends_to
+    ref = _add(
+        ctx,
+        id,
+        "Subnet",
+        *([_ipv6_source(ctx)] if ctx.ipv6 else []),
+        VpcId=VPC,
+        AvailabilityZone=zone.value,
+        CidrBlock=cidr,
+        Ipv6CidrBlock=ipv6_cidr if ctx.ipv6 else None,
+        AssignIpv6AddressOnCreation=ctx.ipv6 or None,
+        MapPublicIpOnLaunch=None if private else True,
+        OutpostArn=outpost,
+        PrivateDnsNameOptionsOnLaunch={"HostnameType": vpc.hostname_type} if vpc.hostname_type else None,
+        Tags=name_tags(ctx.cluster_stack, id, tags if private else {"kubernetes.io/role/elb": "1"}),
+    )
+    _add(ctx, f"RouteTableAssociation{tail}", "SubnetRouteTableAssociation", SubnetId=ref, RouteTableId=table)
+    if ipv6_cidr and not ctx.ipv6:
+        _add(
+            ctx, f"{tail}CIDRv6", "SubnetCidrBlock", _ipv6_source(ctx), SubnetId=ref, Ipv6CidrBlock=ipv6_cidr
+        )
+    return Subnet(name, private, zone.name, ref, ref, cidr, table, site.local, outpost, bool(site.extends_to))
+
+
+def discovery_tag(ctx: Context) -> dict[str, str]:
+    """eksctl repeats this one of `metadata.tags` on what Karpenter is to find."""
+    value = ctx.config.metadata.tags.get(layout.DISCOVERY_TAG)
+    return {layout.DISCOVERY_TAG: value} if value and ctx.config.karpenter else {}
+
+
+def nat_mode(ctx: Context) -> str:
+    return ctx.config.vpc.nat.gateway or "Single"
+
+
+def _ways_out(ctx: Context, sites: list[_Site]) -> None:
+    """NAT for the private subnets, and for IPv6 a gateway that lets nothing in."""
+    mode = nat_mode(ctx)
+    if ctx.ipv6:
+        egress = _add(ctx, "EgressOnlyInternetGateway", "EgressOnlyInternetGateway", VpcId=VPC)
+        for site in sites:
+            _add(
+                ctx,
+                f"PrivateSubnetDefaultIpv6Route{site.zone.alias}",
+                "Route",
+                _ipv6_source(ctx),
+                RouteTableId=Ref(f"PrivateRouteTable{site.zone.alias}"),
+                DestinationIpv6CidrBlock=_ANYWHERE_V6,
+                EgressOnlyInternetGatewayId=egress,
+            )
+    if mode == "Disable":
+        return
+    homes = [site.zone for site in sites if not site.local and not site.extends_to]
+    gateways = (
+        {zone.value: _nat_gateway(ctx, zone, zone.alias) for zone in homes}
+        if mode == "HighlyAvailable"
+        else {homes[0].value: _nat_gateway(ctx, homes[0], "")}
+    )
+    for site in sites:
+        _add(
+            ctx,
+            ("PrivateSubnetDefaultRoute" if ctx.ipv6 else "NATPrivateSubnetRoute") + site.zone.alias,
+            "Route",
+            RouteTableId=Ref(f"PrivateRouteTable{site.zone.alias}"),
+            DestinationCidrBlock=_ANYWHERE,
+            NatGatewayId=gateways.get(site.zone.value, gateways[homes[0].value]),
+        )
+
+
+def _nat_gateway(ctx: Context, zone: Zone, tail: str) -> Ref:
+    # EC2 fails a NAT gateway whose VPC has no internet gateway yet.
+    address = _add(ctx, ("EIP" if ctx.ipv6 else "NATIP") + tail, "EIP", _ATTACHED, Domain="vpc")
+    subnet = Ref(_subnet_id(ctx, zone, private=False))
+    return _add(
+        ctx, f"NATGateway{tail}", "NatGateway", AllocationId=address.attr("AllocationId"), SubnetId=subnet
+    )
