@@ -1,0 +1,155 @@
+"""The inverse of service accounts, pod identities, add-ons, Fargate profiles and capabilities."""
+
+from __future__ import annotations
+
+from kubewright.blueprint import addons, fargate, layout
+from kubewright.blueprint.workload_roles import POLICY
+from kubewright.convert.access import access_policies
+from kubewright.convert.control_plane import shared_role
+from kubewright.convert.found import Data, Found, stated, unless
+from kubewright.convert.workload_roles import LiveRole, live_role, own_role
+from kubewright.snapshot.types import Described
+
+_GIVEN_BY_EKS = ("AmazonEKSACK", "AmazonEKSKRO", "AmazonEKSArgoCD")
+
+
+def live_service_accounts(found: Found, *, objects_read: bool) -> list[Data]:
+    accounts, kubernetes = [], found.snapshot.kubernetes
+    for _, stack in sorted(found.snapshot.deployed.stacks.items()):
+        space, _, name = stack.tags.get(layout.SERVICE_ACCOUNT_TAG, "").partition("/")
+        if found.stack(f"addon-iamserviceaccount-{space}-{name}") is not stack:
+            continue
+        role = live_role(found, stack, f"serviceaccount/{space}/{name}")
+        absent = not kubernetes.unreachable and f"ServiceAccount/{space}/{name}" not in kubernetes.objects
+        accounts.append(
+            stated(
+                metadata={"name": name, "namespace": space},
+                **_attached(role),
+                wellKnownPolicies=role.well_known,
+                roleName=role.name,
+                roleOnly=(objects_read and absent) or None,
+                subjectPattern=role.subject_pattern,
+                tags=role.tags,
+            )
+        )
+    return accounts
+
+
+def _attached(role: LiveRole | None) -> Data:
+    if role is None:
+        return {}
+    return stated(attachPolicyARNs=role.arns, attachPolicy=role.document, permissionsBoundary=role.boundary)
+
+
+def live_pod_identities(found: Found) -> list[Data]:
+    return [
+        _association(found, live, f"podidentity/{space}/{name}", f"podidentityrole-{space}-{name}")
+        | stated(
+            targetRoleARN=live.get("targetRoleArn"),
+            disableSessionTags=live.get("disableSessionTags") or None,
+            policy=live.get("policy"),
+            tags=layout.user_tags(live.get("tags")),
+        )
+        for (space, name), live in sorted(found.snapshot.deployed.pod_identities.items())
+        if not live.get("ownerArn")
+    ]
+
+
+def _association(found: Found, live: Described, part: str, suffix: str) -> Data:
+    account = {"namespace": live["namespace"], "serviceAccountName": live["serviceAccount"]}
+    role = own_role(found, suffix, part, live["roleArn"])
+    if role is None:
+        return account | {"roleARN": live["roleArn"]}
+    return account | stated(
+        roleName=role.name,
+        permissionsBoundaryARN=role.boundary,
+        permissionPolicyARNs=role.arns,
+        permissionPolicyName=unless(role.document_name, POLICY),
+        permissionPolicy=role.document,
+        wellKnownPolicies=role.well_known,
+        tags=role.tags,
+    )
+
+
+def live_addons(found: Found) -> Data:
+    deployed, stack = found.snapshot.deployed, found.cluster_stack
+    auto_mode = bool(found.cluster.get("computeConfig", {}).get("enabled"))
+    lacking = set(addons.default_names(found.snapshot.account.partition, auto_mode=auto_mode)) - {
+        *deployed.addons
+    }
+    description = stack.template.get("Description", "") if stack else ""
+    # In a cluster of ours, a default add-on that is missing has yet to be made.
+    left_out = layout.NO_DEFAULT_ADDONS in description if layout.SIGNATURE in description else bool(lacking)
+    return stated(
+        addonsConfig=stated(disableDefaultAddons=left_out or None),
+        addons=[_addon(found, name, live) for name, live in sorted(deployed.addons.items())],
+    )
+
+
+def _addon(found: Found, name: str, live: Described) -> Data:
+    part, arn = f"addon/{name}", live.get("serviceAccountRoleArn")
+    role = own_role(found, f"addon-{name}", part, arn)
+    return stated(
+        name=name,
+        version=live.get("addonVersion"),
+        serviceAccountRoleARN=None if role else arn,
+        **_attached(role),
+        wellKnownPolicies=role and role.well_known,
+        podIdentityAssociations=[
+            _association(found, each, part, f"addon-{name}-podidentityrole-{account}")
+            for (_, account), each in sorted(found.snapshot.deployed.pod_identities.items())
+            if each.get("associationArn") in live.get("podIdentityAssociations", ())
+        ],
+        configurationValues=live.get("configurationValues"),
+        namespaceConfig=stated(
+            namespace=unless(live.get("namespaceConfig", {}).get("namespace"), "kube-system")
+        ),
+        tags=layout.user_tags(live.get("tags")),
+    )
+
+
+def live_fargate_profiles(found: Found) -> list[Data]:
+    _, usual_role = shared_role(found, fargate.ROLE_STACK, fargate.ROLE, fargate.ROLE_OUTPUT)
+    private = sorted(found.outputs.get("SubnetsPrivate", "").split(","))
+    return [
+        stated(
+            name=name,
+            selectors=[stated(**selector) for selector in live.get("selectors", ())],
+            podExecutionRoleARN=unless(live.get("podExecutionRoleArn"), usual_role),
+            subnets=unless(sorted(live.get("subnets", ())), private),
+            tags=layout.user_tags(live.get("tags")),
+        )
+        for name, live in sorted(found.snapshot.deployed.fargate_profiles.items())
+    ]
+
+
+def live_capabilities(found: Found) -> list[Data]:
+    known = ("ACK", "KRO", "ARGOCD")
+    capabilities = sorted(found.snapshot.deployed.capabilities.items())
+    return [_capability(found, name, live) for name, live in capabilities if live.get("type") in known]
+
+
+def _capability(found: Found, name: str, live: Described) -> Data:
+    arn, stack = live["roleArn"], found.stack(f"capability-{layout.digest(name)}")
+    role = own_role(found, f"capability-role-{layout.digest(name)}", f"capability/{name}", arn)
+    argocd = live.get("configuration", {}).get("argoCd", {})
+    center = argocd.get("awsIdc", {})
+    policies = access_policies(found.snapshot.deployed.access_entries.get(arn, {}))
+    return stated(
+        name=name,
+        type=live["type"],
+        roleArn=None if role else arn,
+        **_attached(role),
+        configuration=stated(
+            argocd=stated(
+                namespace=argocd.get("namespace"),
+                networkAccess=stated(vpceIds=argocd.get("networkAccess", {}).get("vpceIds")),
+                rbacRoleMappings=argocd.get("rbacRoleMappings"),
+                awsIdc=stated(idcInstanceArn=center.get("idcInstanceArn"), idcRegion=center.get("idcRegion")),
+            )
+        ),
+        accessPolicies=[
+            p for p in policies if not p["policyARN"].rpartition("/")[2].startswith(_GIVEN_BY_EKS)
+        ],
+        tags=found.own_tags(stack) if stack else layout.user_tags(live.get("tags")),
+    )
