@@ -104,7 +104,7 @@ def release_parameter(image_parameter: str) -> str | None:
 
 def image_parameters(config: ClusterConfig, version: str) -> set[str]:
     """The parameters of every image that the file's groups may boot. Some may not exist."""
-    names = set()
+    names = {image_parameter(DEFAULT_FAMILY, version, Hardware())} if config.karpenter else set()
     for _, group in config.all_node_groups:
         types = named_instance_types(group)
         if not types and has_selector(group):
