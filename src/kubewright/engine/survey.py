@@ -27,6 +27,9 @@ def survey(
 ) -> tuple[Plan, Standing]:
     """`karpenter` reads the Kubernetes API for the steps that wind Karpenter down, if it seems to run."""
     standing = read_standing(aws, name)
+    if refusal(standing) and (stack := standing.cluster_stack) and stack.status == "CREATE_IN_PROGRESS":
+        # The stack may have begun on its control plane between the two reads.
+        standing = read_standing(aws, name)
     if finding := refusal(standing):
         return Plan(
             name, account.id or "", aws.region, account.principal or "", findings=(finding,)

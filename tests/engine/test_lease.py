@@ -1,0 +1,147 @@
+import json
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from kubewright.clients.aws import Aws
+from kubewright.engine.lease import Lease, LeaseHeld, LeaseLost
+
+NAME = "/kubewright/prod/lease"
+
+
+@pytest.fixture
+def aws(sandbox):
+    return Aws()
+
+
+def claim_from_elsewhere(sandbox, seconds, version=1):
+    claim = {
+        "version": version,
+        "token": "theirs",
+        "seconds": seconds,
+        "holder": "ci on runner-7",
+        "machine": "another",
+        "pid": 4242,
+    }
+    sandbox.client("ssm").put_parameter(Name=NAME, Value=json.dumps(claim), Type="String", Overwrite=True)
+
+
+def stored(sandbox):
+    return sandbox.client("ssm").get_parameters(Names=[NAME])["Parameters"]
+
+
+def eventually(condition):
+    for _ in range(600):
+        if condition():
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def test_a_lease_leaves_nothing_behind_even_when_the_run_fails(sandbox, aws):
+    with pytest.raises(ZeroDivisionError), Lease(aws, "prod"):
+        assert stored(sandbox)
+        raise ZeroDivisionError
+    assert not stored(sandbox)
+
+
+def test_a_second_run_is_told_who_holds_the_lease_and_writes_nothing(sandbox, aws):
+    claim_from_elsewhere(sandbox, seconds=60)
+    with pytest.raises(LeaseHeld, match="ci on runner-7, process 4242"), Lease(aws, "prod"):
+        pass
+    assert stored(sandbox)[0]["Version"] == 1
+
+
+def test_clusters_of_similar_names_do_not_share_a_lease(sandbox, aws):
+    with Lease(aws, "prod") as one, Lease(aws, "prod-2") as other:
+        one.check()
+        other.check()
+        with pytest.raises(LeaseHeld), Lease(aws, "prod"):
+            pass
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_an_expired_or_damaged_lease_is_taken(sandbox, aws, damaged):
+    claim_from_elsewhere(sandbox, seconds=0)
+    if damaged:
+        sandbox.client("ssm").put_parameter(Name=NAME, Value="[1, 2", Type="String", Overwrite=True)
+    with Lease(aws, "prod") as lease:
+        lease.check()
+    assert not stored(sandbox)
+
+
+def test_a_killed_process_on_this_machine_loses_its_lease_at_once(sandbox, aws):
+    code = (
+        "from kubewright.clients.aws import Aws; from kubewright.engine.lease import Lease\n"
+        "with Lease(Aws(), 'prod'): print(flush=True); input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+        run.stdout.readline()
+        with pytest.raises(LeaseHeld, match=f"process {run.pid}"), Lease(aws, "prod"):
+            pass
+        run.kill()
+    with Lease(aws, "prod"):
+        assert json.loads(stored(sandbox)[0]["Value"])["pid"] != run.pid
+
+
+def test_a_taker_that_was_overtaken_loses_and_the_winner_keeps_the_lease(sandbox, aws):
+    claim_from_elsewhere(sandbox, seconds=0)
+    sandbox.fault("hold", action="ssm:PutParameter")
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(Lease(aws, "prod").__enter__)
+        assert sandbox.control("held", timeout=30)
+        with Lease(aws, "prod", seconds=2) as winner:
+            sandbox.control("release", proceed=True)
+            with pytest.raises(LeaseHeld):
+                slow.result()
+            void = stored(sandbox)[0]["Version"]
+            assert eventually(lambda: stored(sandbox)[0]["Version"] > void)
+            winner.check()
+    assert not stored(sandbox)
+
+
+@pytest.mark.parametrize("expired_one_there", [False, True])
+def test_of_many_takers_at_once_exactly_one_wins(sandbox, aws, expired_one_there):
+    if expired_one_there:
+        claim_from_elsewhere(sandbox, seconds=0)
+    start, tried = threading.Barrier(6), threading.Barrier(6)
+
+    def take(_):
+        start.wait()
+        try:
+            with Lease(aws, "prod"):
+                tried.wait(60)
+                return True
+        except LeaseHeld:
+            tried.wait(60)
+            return False
+
+    with ThreadPoolExecutor(6) as pool:
+        assert sum(pool.map(take, range(6))) == 1
+    assert not stored(sandbox)
+
+
+def test_a_write_whose_reply_was_lost_still_gets_the_lease(sandbox, aws):
+    sandbox.fault("error", action="ssm:PutParameter", when="after", times=1)
+    with Lease(aws, "prod") as lease:
+        lease.check()
+    assert not stored(sandbox)
+
+
+def test_a_run_whose_lease_was_taken_stops_and_leaves_it_to_the_new_holder(sandbox, aws):
+    def is_lost():
+        try:
+            lease.check()
+        except LeaseLost:
+            return True
+        return False
+
+    with Lease(aws, "prod", seconds=2) as lease:
+        sandbox.client("ssm").delete_parameter(Name=NAME)
+        claim_from_elsewhere(sandbox, seconds=60)
+        assert eventually(is_lost)
+    assert json.loads(stored(sandbox)[0]["Value"])["token"] == "theirs"
