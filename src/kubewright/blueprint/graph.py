@@ -115,7 +115,8 @@ class Manifest:
     body: Mapping[str, Any]
     after: Sequence[str] = ()
     shared: bool = False
-    """Others live in it too, as in a namespace: it is made if missing, and never changed or deleted."""
+    """Others live in it too, as in a namespace: it is made if missing and never deleted. Of one that
+    exists, only the keys in the body's `data` are set."""
 
     @property
     def key(self) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 
 from kubewright.engine.run import Run, perform
 from kubewright.plan.object_steps import ApplyObject, DeleteObject, ReleaseObject
-from kubewright.plan.ownership import APPLIED, BORROWED, annotations_of, is_ours, last_applied, stamp
 from kubewright.snapshot.kinds import Address
+from kubewright.snapshot.ownership import APPLIED, BORROWED, annotations_of, is_ours, last_applied, stamp
 from kubewright.snapshot.types import Described
 
 
@@ -21,6 +21,8 @@ def _apply(operation: ApplyObject, run: Run) -> None:
     if operation.manifest.shared:
         if live is None:
             api.apply(body, force=True)
+        elif data := body.get("data"):
+            api.patch(place.api_version, place.kind, place.name, {"data": data}, place.namespace)
         return
     marks = {APPLIED: stamp(body)}
     if live is not None and not operation.claim and not is_ours(live):

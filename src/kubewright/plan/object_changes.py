@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kubewright.plan.ownership import APPLIED, annotations_of, last_applied, stamp
 from kubewright.plan.steps import Change
+from kubewright.snapshot.ownership import APPLIED, annotations_of, last_applied, stamp
 from kubewright.snapshot.types import Described
 
 # The server merges these lists by name, and leaves alone the entries that others added.

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from kubewright.blueprint.graph import Manifest
 from kubewright.plan.inputs import Inputs
 from kubewright.plan.object_changes import changes
-from kubewright.plan.ownership import is_ours, last_applied
 from kubewright.plan.steps import Change, Operation, Step
 from kubewright.render.kubernetes import resolved
 from kubewright.snapshot.kinds import Address, address
+from kubewright.snapshot.ownership import is_ours, last_applied
 from kubewright.snapshot.types import Described
 
 UNKNOWN = "(known after apply)"
@@ -52,7 +52,10 @@ def apply_step(inputs: Inputs, manifest: Manifest, *, claim: bool = False) -> St
     live = inputs.snapshot.kubernetes.objects.get(manifest.key)
     found: tuple[Change, ...] = ()
     if live is not None:
-        found = () if manifest.shared else changes(resolved(manifest, inputs.lookup, lambda _: UNKNOWN), live)
+        body = resolved(manifest, inputs.lookup, lambda _: UNKNOWN)
+        found = changes(
+            {"kind": body["kind"], "data": body.get("data", {})} if manifest.shared else body, live
+        )
         if not found:
             return None
     return Step(

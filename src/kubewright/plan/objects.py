@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from kubewright.blueprint.graph import Manifest
+from kubewright.plan import karpenter
 from kubewright.plan.inputs import Inputs, Planned
 from kubewright.plan.object_steps import apply_step, dropped, prune_step
-from kubewright.plan.ownership import last_applied, other_tool
+from kubewright.snapshot.ownership import last_applied, other_tool
 
 
 def steps(inputs: Inputs) -> Planned:
-    """With the API out of reach there are no steps, and every object is unknown."""
+    """With the API out of reach no object has a step, and every one is unknown."""
     state = inputs.snapshot.kubernetes
     wanted = list(inputs.wanted.of(Manifest))
+    planned = karpenter.steps(inputs)
     if state.unreachable:
-        return Planned(unknown=[*(m.key for m in wanted), *(place.key for _, place in dropped(inputs))])
-    planned = Planned()
+        planned.unknown += [*(each.key for each in wanted), *(place.key for _, place in dropped(inputs))]
+        return planned
     for manifest in wanted:
-        if not _left_alone(inputs, manifest) and (step := apply_step(inputs, manifest)):
+        ordinary = manifest.part != karpenter.PART and not _left_alone(inputs, manifest)
+        if ordinary and (step := apply_step(inputs, manifest)):
             planned.steps.append(step)
     for part, place in dropped(inputs):
-        if step := prune_step(part, place, state.objects.get(place.key)):
+        if part != karpenter.PART and (step := prune_step(part, place, state.objects.get(place.key))):
             planned.steps.append(step)
     return planned
 

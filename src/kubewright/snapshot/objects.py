@@ -37,6 +37,8 @@ def read_objects(
         with ThreadPoolExecutor(8) as pool:
             for share in pool.map(lambda read: read(), _reads(api, asked - {AWS_AUTH})):
                 found += share
+            for share in pool.map(partial(_get, api), _beside_other_controllers(asked, found)):
+                found += share
     except (Unreachable, Refused) as error:
         return KubernetesState(unreachable=str(error))
     return KubernetesState({place.key: live for place, live in sorted(found, key=lambda pair: pair[0].key)})
@@ -58,6 +60,13 @@ def _reads(api: Kubernetes, asked: set[Address]) -> list[_Read]:
         else:
             reads += [partial(_get, api, place) for place in places]
     return reads
+
+
+def _beside_other_controllers(asked: set[Address], found: list[tuple[Address, Described]]) -> set[Address]:
+    """Karpenter's objects in the namespace that it really runs in, for a take-over."""
+    spaces = {place.namespace for place, _ in found if place.kind == "Deployment"}
+    named = [place for place in asked if place.name == "karpenter" and place.namespace]
+    return {place._replace(namespace=space) for place in named for space in spaces} - asked
 
 
 def _get(api: Kubernetes, place: Address) -> list[tuple[Address, Described]]:

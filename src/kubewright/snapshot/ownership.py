@@ -1,0 +1,82 @@
+"""Whose a live Kubernetes object is, told by the marks that tools leave on it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from kubewright.snapshot.types import Described
+
+APPLIED = "kubewright/applied"
+"""What we last applied. Nothing else tells a field that the file dropped from one that the server filled."""
+
+BORROWED = "kubewright/borrowed"
+"""The object was there before we added fields to it, so we never delete it."""
+
+_MANAGED_BY = "app.kubernetes.io/managed-by"
+_FIELD_MANAGERS = {
+    "helm": "Helm",
+    "argocd-controller": "Argo CD",
+    "argocd-application-controller": "Argo CD",
+    "helm-controller": "Flux",
+    "kustomize-controller": "Flux",
+}
+
+
+def annotations_of(live: Described) -> Mapping[str, str]:
+    return live["metadata"].get("annotations") or {}
+
+
+def labels_of(live: Described) -> Mapping[str, str]:
+    return live["metadata"].get("labels") or {}
+
+
+def stamp(body: Described) -> str:
+    """The value of `APPLIED`. A CRD is too large for an annotation, and is compared whole."""
+    text = json.dumps(body, separators=(",", ":"), sort_keys=True)
+    if body["kind"] == "CustomResourceDefinition":
+        return json.dumps({"sha256": hashlib.sha256(text.encode()).hexdigest()})
+    return text
+
+
+def last_applied(live: Described) -> dict[str, Any] | None:
+    """None if we never applied it."""
+    try:
+        applied = json.loads(annotations_of(live).get(APPLIED, "null"))
+    except ValueError:
+        return {}
+    return applied if isinstance(applied, dict) else None
+
+
+def _managers(live: Described) -> list[str]:
+    entries = live["metadata"].get("managedFields") or ()
+    return [entry.get("manager", "") for entry in entries if not entry.get("subresource")]
+
+
+def other_tool(live: Described) -> str | None:
+    """The tool that keeps this object, and would put it back. One that we took it from does not count."""
+    if "eks" in _managers(live):
+        return "EKS"
+    if APPLIED in annotations_of(live) and labels_of(live).get(_MANAGED_BY) == "kubewright":
+        return None
+    if "argocd.argoproj.io/tracking-id" in annotations_of(live) or "argocd.argoproj.io/instance" in labels_of(
+        live
+    ):
+        return "Argo CD"
+    for manager in _managers(live):
+        if manager in _FIELD_MANAGERS:
+            return _FIELD_MANAGERS[manager]
+    return "Helm" if labels_of(live).get(_MANAGED_BY) == "Helm" else None
+
+
+def is_ours(live: Described) -> bool:
+    """We or eksctl made it, and no other tool has claimed it since."""
+    if BORROWED in annotations_of(live) or other_tool(live):
+        return False
+    return (
+        APPLIED in annotations_of(live)
+        or "eksctl" in _managers(live)
+        or labels_of(live).get(_MANAGED_BY) == "eksctl"
+    )
