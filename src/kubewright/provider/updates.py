@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .properties import api_form
+from .properties import api_form, holds
 
 Described = Mapping[str, Any]
 
@@ -70,18 +70,6 @@ def cluster_updates(live: Described, wanted: Described) -> list[Update]:
     ]
 
 
-def _holds(live: Any, wanted: Any) -> bool:
-    """Whether `live` has all that `wanted` states. Lists have no order, and EKS omits what is empty."""
-    if isinstance(wanted, Mapping):
-        return all(_holds((live or {}).get(key), item) for key, item in wanted.items())
-    if isinstance(wanted, list):
-        live = live or []
-        return all(any(_holds(have, item) for have in live) for item in wanted) and all(
-            any(_holds(have, item) for item in wanted) for have in live
-        )
-    return bool(live == wanted or (live is None and wanted is False))
-
-
 def _config(kind: str, live: Described, **params: Any) -> Update:
     return Update(kind, "update_cluster_config", {"name": live["name"], **params})
 
@@ -101,7 +89,7 @@ def _endpoint_access(live: Described, new: Described) -> Iterator[Update]:
     # EKS adds the whole IPv6 range to an IPv6 cluster that is open to all.
     if access.get("publicAccessCidrs") == ["0.0.0.0/0"] and "::/0" in seen:
         seen.remove("::/0")
-    if not _holds({**have, "publicAccessCidrs": seen}, access):
+    if not holds({**have, "publicAccessCidrs": seen}, access):
         yield _config("endpoint access", live, resourcesVpcConfig=access)
 
 
@@ -128,7 +116,7 @@ def _logging(live: Described, new: Described) -> Iterator[Update]:
 
 def _placement(live: Described, new: Described) -> Iterator[Update]:
     have, wanted = live["resourcesVpcConfig"], new.get("resourcesVpcConfig", {})
-    if not _holds(have, placement := _of(wanted, _PLACEMENT)):
+    if not holds(have, placement := _of(wanted, _PLACEMENT)):
         yield _config(
             "subnets and security groups", live, resourcesVpcConfig=_of(have, _PLACEMENT) | placement
         )
@@ -183,7 +171,7 @@ def _auto_mode(live: Described, new: Described) -> Iterator[Update]:
     if not compute.get("nodePools"):
         # EKS takes a node role only together with built-in pools.
         compute.pop("nodeRoleArn", None)
-    if not _holds(have, compute):
+    if not holds(have, compute):
         yield _config(
             "Auto Mode",
             live,
@@ -194,9 +182,9 @@ def _auto_mode(live: Described, new: Described) -> Iterator[Update]:
 
 
 def _settings(live: Described, new: Described) -> Iterator[Update]:
-    changed = {key: new[key] for key in _COMPONENTS if key in new and not _holds(live.get(key), new[key])}
+    changed = {key: new[key] for key in _COMPONENTS if key in new and not holds(live.get(key), new[key])}
     for key, (kind, unreported) in _SETTINGS.items():
-        if key in new and not _holds(live.get(key, unreported), new[key]):
+        if key in new and not holds(live.get(key, unreported), new[key]):
             yield _config(kind, live, **{key: new[key]})
     if changed:
         yield _config("component configuration", live, **changed)
@@ -226,7 +214,7 @@ def nodegroup_updates(live: Described, wanted: Described) -> list[Update]:
     } | {
         key: new[key]
         for key in ("updateConfig", "nodeRepairConfig", "warmPoolConfig")
-        if key in new and not _holds(live.get(key), new[key])
+        if key in new and not holds(live.get(key), new[key])
     }
     updates = list(_tags(live["nodegroupArn"], live.get("tags", {}), new.get("tags")))
     if changed := {key: value for key, value in config.items() if value}:
