@@ -72,8 +72,7 @@ def test_every_published_minor_is_supported():
 
 
 @needs_shared
-def test_the_old_set_is_complete(monkeypatch):
-    monkeypatch.setenv("KUBEWRIGHT_KARPENTER_CRDS", str(SHARED / "karpenter"))
+def test_the_old_set_is_complete():
     options = karpenter.Options(
         cluster_name="demo", version="v0.25.0", cluster_endpoint="https://demo.example", role_arn="arn:role"
     )
@@ -86,8 +85,7 @@ def test_the_old_set_is_complete(monkeypatch):
 
 
 @needs_shared
-def test_typed_crds_lose_nothing_of_the_official_ones(monkeypatch):
-    monkeypatch.setenv("KUBEWRIGHT_KARPENTER_CRDS", str(SHARED / "karpenter"))
+def test_typed_crds_lose_nothing_of_the_official_ones():
     files = sorted((SHARED / "karpenter" / "1.14.1" / "crds").iterdir())
     official = [yaml.load(path.read_text(), yaml.CSafeLoader)["spec"] for path in files]
     exported = karpenter.objects(karpenter.Options(cluster_name="demo")).files()["10-crds.yaml"]

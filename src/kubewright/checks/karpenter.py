@@ -188,12 +188,6 @@ class _Checks:
             yield self.fault(
                 "syntax", "nodeRole.policyName", "names no policy.", "Add attachPolicy, or remove it."
             )
-        made = self.stack.resources.get(names.NODE_ROLE) if self.stack else None
-        if made and role.name and made.physical_id not in (None, role.name):
-            cause = f"cannot change from {made.physical_id}: running nodes would lose their role."
-            yield self.fault(
-                "role-name", "nodeRole.name", cause, "Put the name back, or remove Karpenter first."
-            )
         if self.karpenter.discovery_tags is not False and self.stack is None:
             value = self.config.metadata.tags.get(layout.DISCOVERY_TAG, cluster)
             used = (self.deployed.cluster or {}).get("resourcesVpcConfig", {}).get("subnetIds", ())

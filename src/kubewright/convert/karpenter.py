@@ -26,7 +26,7 @@ def live_karpenter(snapshot: Snapshot, cluster: Data) -> Data | None:
     role = resources.get(names.NODE_ROLE, {})
     role_name = role.get("RoleName") or names.default_name(names.NODE_ROLE, name)
     namespace = _namespace(stack)
-    granted = list(_resources_of(resources.get(names.CONTROLLER_POLICY, {})))
+    granted = [arn for id in names.POLICIES for arn in _resources_of(resources.get(id, {}))]
     queue = next((arn.rpartition(":")[2] for arn in granted if arn.split(":")[2:3] == ["sqs"]), None)
     others = {found[1] for arn in granted if (found := re.search(r":role/([^/*]+)$", arn))}
     untagged = by_eksctl or any(tag["Key"] == names.UNTAGGED_TAG for tag in role.get("Tags", ()))

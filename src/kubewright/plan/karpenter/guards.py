@@ -24,7 +24,11 @@ def findings(
     inputs: Inputs, karpenter: Karpenter, found: Installation, tool: str | None
 ) -> Iterator[Finding]:
     """`tool` is the one that the install is being taken over from."""
-    faults = [*_two_roles(inputs, karpenter), *_group_in_use(inputs, karpenter, found)]
+    faults = [
+        *_two_roles(inputs, karpenter),
+        *_group_in_use(inputs, karpenter, found),
+        *_renamed_role(inputs, karpenter),
+    ]
     if tool:
         faults += _take_over(inputs, karpenter, found)
     if not inputs.snapshot.kubernetes.unreachable:
@@ -112,3 +116,12 @@ def _group_in_use(inputs: Inputs, karpenter: Karpenter, found: Installation) -> 
             f"karpenter.nodeSecurityGroup left the file, but {len(found.claims)} nodes may still be in it."
         )
         yield "group-in-use", "", message, "Put it back until Karpenter has no nodes."
+
+
+def _renamed_role(inputs: Inputs, karpenter: Karpenter) -> Iterator[Fault]:
+    cluster = inputs.config.metadata.name
+    stack = names.deployed_stack(inputs.snapshot.deployed, cluster)
+    role = stack.resources.get(names.NODE_ROLE) if stack else None
+    if role and role.physical_id not in (None, names.node_role(karpenter, cluster)):
+        message = f"The nodes' role cannot change from {role.physical_id}: running nodes would lose it."
+        yield "role-name", "nodeRole.name", message, "Put that name back, or remove Karpenter first."

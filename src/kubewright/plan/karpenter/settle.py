@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from kubewright.blueprint.graph import Blueprint, Resource, Stack
+from kubewright.blueprint.graph import Blueprint
 from kubewright.blueprint.karpenter import names, pools
 from kubewright.blueprint.karpenter.names import PART
 from kubewright.config import ClusterConfig
 from kubewright.config.karpenter import Karpenter
 from kubewright.convert.karpenter_objects import controller_fields, filled
-from kubewright.convert.templates import evaluated
 from kubewright.plan.inputs import Inputs, Planned
-from kubewright.plan.karpenter import guards
-from kubewright.snapshot.karpenter import Installation, environment, running_version
+from kubewright.plan.karpenter import guards, take_over
+from kubewright.plan.parts import field_path
+from kubewright.snapshot.karpenter import Installation, running_version
 from kubewright.snapshot.ownership import is_ours, last_applied, other_tool
-from kubewright.snapshot.types import DeployedStack, Described
+from kubewright.snapshot.types import Described
 
 Data = dict[str, Any]
 
@@ -31,8 +31,10 @@ def settle(
 ) -> tuple[Inputs, Planned]:
     """`effective` is the file laid over `live`, and `rebuild` makes `wanted` from such a config."""
     stated = inputs.config.karpenter
-    if stated is None or effective.karpenter is None:
+    if effective.karpenter is None:
         return inputs, Planned()
+    if stated is None:
+        return _without_karpenter(inputs), Planned()
     found = Installation.of(inputs.snapshot.kubernetes)
     stack = names.deployed_stack(inputs.snapshot.deployed, effective.metadata.name)
     theirs = next((each for each in found.controllers if not (is_ours(each) and last_applied(each))), None)
@@ -46,18 +48,22 @@ def settle(
     data = effective.karpenter.stated()
     if stated.with_spot_interruption_queue is False and not stated.interruption_queue:
         data.pop("interruptionQueue", None)
+    # An empty section states no field, so the record cannot tell that it came or went.
+    if stated.node_security_group is None:
+        data.pop("nodeSecurityGroup", None)
+    else:
+        data.setdefault("nodeSecurityGroup", {})
     if stack is None or names.is_eksctls(stack):
-        _inherit(data, stated, found, theirs, has_stack=stack is not None)
+        take_over.inherit(data, stated, found, theirs, has_stack=stack is not None)
     for controller in found.controllers[:1]:
-        kept = {k: v for k, v in controller_fields(controller).items() if not _was_stated(inputs, k)}
-        data["controller"] = kept | data.get("controller", {})
+        data["controller"] = _over_live(inputs, data.get("controller", {}), controller_fields(controller))
     _keep_pools(inputs, data, found, fresh=not (tool or found.controllers or found.pools))
 
     settled = Karpenter.model_validate(data)
-    if settled.stated() != effective.karpenter.stated():
-        inputs = replace(inputs, wanted=rebuild(effective.revised({**effective.stated(), PART: data})))
-    if stack and names.is_eksctls(stack):
-        inputs = replace(inputs, base=_with_deployed(inputs, stack))
+    whole = take_over.without_old_role(inputs.config, effective, names.namespace(settled)) | {PART: data}
+    if whole != effective.stated():
+        inputs = replace(inputs, wanted=rebuild(effective.revised(whole)))
+    inputs = replace(inputs, base=take_over.true_base(inputs, stack))
     return inputs, Planned(findings=list(guards.findings(inputs, settled, found, tool)))
 
 
@@ -82,40 +88,15 @@ def _without_karpenter(inputs: Inputs) -> Inputs:
     return replace(inputs, wanted=rest(inputs.wanted), base=rest(inputs.base), options=options)
 
 
-def _with_deployed(inputs: Inputs, deployed: DeployedStack) -> Blueprint:
-    """The base with eksctl's stack as it really is, so that the plan holds all that ours does differently."""
-    built = inputs.base.items.get(deployed.name)
-    if not isinstance(built, Stack):
-        return inputs.base
-    resources = {
-        id: Resource(id, each["Type"], each.get("Properties", {}))
-        for id, each in evaluated(deployed, inputs.snapshot).items()
-    }
-    stack = replace(built, resources=resources, outputs={}, tags={**built.tags, **deployed.tags})
-    return replace(inputs.base, items={**inputs.base.items, stack.key: stack})
-
-
-def _inherit(
-    data: Data, stated: Karpenter, found: Installation, theirs: Described | None, has_stack: bool
-) -> None:
-    """What nodes and a controller that are there already rely on. From now on the stack remembers it."""
-    roles = {each["spec"].get("role") for each in found.classes.values()} - {None}
-    if roles:
-        data["extraNodeRoles"] = sorted({*data.get("extraNodeRoles", ()), *roles})
-    if theirs is None:
-        return
-    data.setdefault("discoveryTags", False)
-    data.setdefault("namespace", theirs["metadata"]["namespace"])
-    queue = environment(theirs).get("INTERRUPTION_QUEUE")
-    makes_own = has_stack and data.get("withSpotInterruptionQueue")
-    if queue and not makes_own and stated.with_spot_interruption_queue is not False:
-        data.setdefault("interruptionQueue", queue)
-
-
-def _was_stated(inputs: Inputs, field: str) -> bool:
+def _over_live(inputs: Inputs, stated: Data, live: Data) -> Data:
     """A field that the file once stated goes back to its default, where others keep their value."""
     record = inputs.snapshot.record.get(PART)
-    return record is not None and any(f"controller.{field}" in path for path in record.fields)
+    once = {field_path(name) for name in record.fields} if record else set()
+    merged = {key: value for key, value in live.items() if ("controller", key) not in once} | stated
+    for key in ("env", "nodeSelector"):
+        kept = {name: v for name, v in live.get(key, {}).items() if ("controller", key, name) not in once}
+        merged[key] = kept | stated.get(key, {})
+    return merged
 
 
 def _keep_pools(inputs: Inputs, data: Data, found: Installation, fresh: bool) -> None:
