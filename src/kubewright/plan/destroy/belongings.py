@@ -65,16 +65,17 @@ def discovery_tags(standing: Standing, scope: Scope, belongings: Belongings) -> 
     """What Karpenter's installation wrote on the user's subnets."""
     name = scope.cluster
     record = parse(name, standing.parameters).get("karpenter", PartRecord())
-    written = any(key.startswith("karpenter/discovery") for key in record.items)
     stack = standing.cluster_stack
     used = set(re.findall(r"subnet-\w+", json.dumps([stack.template, stack.outputs]))) if stack else set()
     by_eksctl = f"eksctl-{name}-karpenter" in standing.stacks
     going = standing.physical_ids("AWS::EC2::Subnet")
-    marks = [(_DISCOVERY, name)] * written + [(f"kubernetes.io/cluster/{name}", "")] * by_eksctl
     for subnet in belongings.subnets:
         id = subnet["SubnetId"]
+        marks = [(_DISCOVERY, name)] if f"karpenter/discovery/{id}" in record.items else []
+        if by_eksctl and id in used:
+            marks.append((f"kubernetes.io/cluster/{name}", ""))
         for key, value in marks:
-            if id in used and id not in going and tags_of(subnet).get(key) == value:
+            if id not in going and tags_of(subnet).get(key) == value:
                 request = {"Resources": [id], "Tags": [{"Key": key, "Value": value}]}
                 yield Leftover("tag", f"{key} on {id}", "written for Karpenter", request=request)
 
