@@ -44,6 +44,10 @@ def build(config: ClusterConfig, snapshot: Snapshot, known_as: Mapping[str, str]
     aws_auth.add(ctx)
     identity_providers.add(ctx)
     fargate.add(ctx)
+    if config.cluster_resource_provider:
+        from kubewright.blueprint.provider_stack import take_fargate_profiles
+
+        take_fargate_profiles(ctx)
     addons.add_before_nodes(ctx)
     nodes.add(ctx)
     addons.add_after_nodes(ctx)

@@ -58,6 +58,8 @@ def _pod_execution_role(ctx: Context) -> Value:
     iam, profiles, deployed = ctx.config.iam, ctx.config.fargate_profiles, ctx.deployed_cluster_stack
     given = iam.fargate_pod_execution_role_arn
     inside = ROLE_OUTPUT in deployed.template.get("Outputs", {}) if deployed else bool(profiles)
+    # The custom resource's profiles lie in the cluster's stack, and need their role beside them.
+    inside = inside or bool(profiles and ctx.config.cluster_resource_provider)
     outside = ctx.stack_name(ROLE_STACK) in ctx.snapshot.deployed.stacks
     if given and not outside and not ctx.deployed_in_cluster_stack(ROLE):
         if inside:

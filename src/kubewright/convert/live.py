@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kubewright.blueprint.endpoints import required_services
+from kubewright.blueprint.provider_stack import settings_of
 from kubewright.config import ClusterConfig
 from kubewright.convert import access, workloads
 from kubewright.convert.control_plane import live_control_plane, live_roles
@@ -37,11 +38,13 @@ def live_config(snapshot: Snapshot, name: str, *, objects_read: bool = False) ->
         fargateProfiles=workloads.live_fargate_profiles(found),
         capabilities=workloads.live_capabilities(found),
     )
+    if found.cluster_stack and (provider := settings_of(found.cluster_stack)) is not None:
+        data["clusterResourceProvider"] = provider
     data |= live_node_groups(snapshot, data)
     if (karpenter := live_karpenter(snapshot, data)) is not None:
         data["karpenter"] = karpenter
-    data["iam"] = stated(**data.get("iam", {}))
-    data = stated(**data) | ({} if karpenter is None else {"karpenter": karpenter})
+    if iam := stated(**data.pop("iam", {})):
+        data["iam"] = iam
     _drop_usual_endpoints(data)
     return ClusterConfig.from_data(data)
 

@@ -1,0 +1,72 @@
+"""Other people's files export with no account, and AWS's own linter accepts the result."""
+
+import re
+
+import pytest
+
+from kubewright.config.reader import load
+from kubewright.errors import InvalidConfig
+from kubewright.render.cloudformation import pretty
+from tests.support.exports import built_offline, lint_errors, templates
+from tests.support.shared import ROOT, corpus_files, eksctl_examples, needs_shared
+
+OURS = sorted((ROOT / "examples").glob("*.yaml"))
+RIGHTLY_REFUSED = {"12-gitops-toolkit.yaml": "gitops", "29-cluster-with-karpenter.yaml": "karpenter-version"}
+# A file of the corpus may be refused for text that was never filled in, or for what eksctl refuses too.
+UNFILLED = re.compile(r"PLACEHOLDER|\$\{?[A-Za-z_]+|<[\w-]+>")
+REFUSED_BY_EKSCTL_TOO = {
+    "Hosh20__gitpod-eks-guide__1.yaml": "amiFamily",
+    "aws-samples__aws-do-eks__3.yaml": "amiFamily",
+    "aws-samples__aws-do-eks__5.yaml": "publicKey",
+    "davivcgarcia__eks-fluxcd-boostrap__1.yaml": "gitops",
+}
+
+
+def our_lint_errors(path):
+    """Without those about an id such as sg-1, or a retired instance type, that the file itself states."""
+    text = path.read_text(encoding="utf-8-sig")
+    errors = lint_errors(built_offline(load(path, variables={})))
+    quoted = [re.search(r": (?:E115\d|E3031|E3628) '([^']+)'", error) for error in errors]
+    return [
+        error[:300] for error, value in zip(errors, quoted, strict=True) if not (value and value[1] in text)
+    ]
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in OURS if "kind: ClusterConfig" in p.read_text()], ids=lambda p: p.name
+)
+def test_our_example_passes_cfn_lint_and_exports_the_same_bytes_twice(path):
+    first, second = (built_offline(load(path)) for _ in range(2))
+    assert pretty(templates(first)) == pretty(templates(second))
+    assert lint_errors(first) == []
+
+
+def test_the_linter_notices_a_property_that_cloudformation_lacks():
+    blueprint = built_offline(load(ROOT / "examples" / "fargate.yaml"))
+    blueprint.items[blueprint.cluster_stack].add("Extra", "AWS::EC2::RouteTable", Vpc="vpc-12345678")
+    assert any("E3002" in error for error in lint_errors(blueprint))
+
+
+@needs_shared
+@pytest.mark.parametrize("path", eksctl_examples(), ids=lambda path: path.name)
+def test_an_eksctl_example_exports_and_passes_cfn_lint(path):
+    if reason := RIGHTLY_REFUSED.get(path.name):
+        with pytest.raises(InvalidConfig) as refusal:
+            built_offline(load(path))
+        assert [finding.id for finding in refusal.value.findings] == [reason]
+    else:
+        assert our_lint_errors(path) == []
+
+
+@needs_shared
+@pytest.mark.parametrize("path", corpus_files(), ids=lambda path: path.name)
+def test_a_real_users_file_passes_cfn_lint_or_is_refused_for_a_true_cause(path):
+    try:
+        errors = our_lint_errors(path)
+    except InvalidConfig as refusal:
+        cause = REFUSED_BY_EKSCTL_TOO.get(path.name)
+        first = f"{refusal.findings[0].message} {refusal.findings[0].fix}"
+        assert cause in first if cause else UNFILLED.search(first), first
+    else:
+        assert errors == []
+        assert path.name not in REFUSED_BY_EKSCTL_TOO
