@@ -22,6 +22,7 @@ from kubewright.blueprint.values import (
     Split,
     Symbol,
     Text,
+    Value,
     symbols,
 )
 from kubewright.render.cloudformation import Lookup, Writer, nothing_known
@@ -56,7 +57,12 @@ _Dumper.add_representer(str, _text)
 
 
 def resolved(manifest: Manifest, lookup: Lookup, unknown: Callable[[Symbol], str]) -> dict[str, Any]:
-    """The object as plain data. `unknown` gives the text that stands for what `lookup` does not know."""
+    body: dict[str, Any] = resolved_value(manifest.body, lookup, unknown)
+    return body
+
+
+def resolved_value(value: Value, lookup: Lookup, unknown: Callable[[Symbol], str]) -> Any:
+    """Plain data. `unknown` gives the text that stands for what `lookup` does not know."""
 
     def known(symbol: Symbol) -> str | Symbol | None:
         value = lookup(symbol)
@@ -67,8 +73,7 @@ def resolved(manifest: Manifest, lookup: Lookup, unknown: Callable[[Symbol], str
             return unknown(symbol)
         return None
 
-    body: dict[str, Any] = Writer(known).write(manifest.body)
-    return body
+    return Writer(known).write(value)
 
 
 def documents(bodies: Iterable[Mapping[str, Any]]) -> str:
