@@ -71,6 +71,9 @@ def _in_account(
         if subnet.vpc_id == ctx.config.vpc.id
         and (subnet.cidr == normal_range(spec.cidr) if spec.cidr else subnet.zone == zone)
     ]
+    if stack := ctx.deployed_cluster_stack:
+        in_use = stack.outputs.get("SubnetsPrivate" if private else "SubnetsPublic", "").split(",")
+        matches = [subnet for subnet in matches if subnet.id in in_use] or matches
     if len(matches) > 1:
         matches = [s for s in matches if (s.default_route or "").startswith("igw-") != private] or matches
     if len(matches) == 1:

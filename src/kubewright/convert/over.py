@@ -47,10 +47,6 @@ def cluster_over(live: Data, file: Data) -> Data:
     if _at(file, "privateCluster.enabled"):
         # Such a cluster is open only until the end of its first run.
         _drop(live, "vpc.clusterEndpoints")
-    for reach in ("private", "public"):
-        listed, deployed = _at(file, f"vpc.subnets.{reach}"), _at(live, f"vpc.subnets.{reach}")
-        if listed and deployed and _at(live, "vpc.id"):
-            live["vpc"]["subnets"][reach] = {key: spec for key, spec in deployed.items() if key in listed}
     return live
 
 
