@@ -1,0 +1,31 @@
+"""Every service that stands in front of moto, or in place of it."""
+
+from kubewright.sandbox.aws.autoscaling import AutoScaling
+from kubewright.sandbox.aws.iam import Iam
+from kubewright.sandbox.aws.images import Images
+from kubewright.sandbox.aws.instances import Instances
+from kubewright.sandbox.aws.interfaces import Interfaces
+from kubewright.sandbox.aws.inventory import MotoInventory
+from kubewright.sandbox.aws.network import Network
+from kubewright.sandbox.aws.quotas import Quotas
+from kubewright.sandbox.aws.ssm import Ssm
+from kubewright.sandbox.aws.sts import Sts
+from kubewright.sandbox.aws.zones import Outposts, Zones
+from kubewright.sandbox.core import Service
+from kubewright.sandbox.eks import SERVICES as EKS
+
+SERVICES: list[type[Service]] = [
+    AutoScaling,
+    Iam,
+    Images,
+    Instances,
+    Interfaces,
+    MotoInventory,
+    Network,
+    Outposts,
+    Quotas,
+    Ssm,
+    Sts,
+    Zones,
+    *EKS,
+]
