@@ -1,1 +1,87 @@
 """Fixtures that give a test an empty sandbox account."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from kubewright.sandbox import Sandbox
+
+REGION = "us-west-2"
+
+
+@cache
+def _session():
+    import boto3
+
+    return boto3.Session(aws_access_key_id="sandbox", aws_secret_access_key="sandbox")
+
+
+@cache
+def _client(url, service, region):
+    from botocore.config import Config
+
+    once = Config(retries={"total_max_attempts": 1})
+    return _session().client(service, region_name=region, endpoint_url=url, config=once)
+
+
+class Account:
+    """A test's view of the sandbox. docs/sandbox.md lists the controls and faults."""
+
+    def __init__(self, server):
+        self.server = server
+        self.url = server.url
+        self.directory = server.directory
+        self.region = REGION
+        self.env = server.environment(REGION)
+
+    def client(self, service, region=None):
+        """A client that never retries."""
+        return _client(self.url, service, region or self.region)
+
+    def control(self, name, /, **arguments):
+        return self.server.control(name, **arguments)
+
+    def reset(self):
+        self.control("reset")
+
+    def calls(self, writes_only=False, origin="outside"):
+        """With origin=None, also the calls that one service made to another."""
+        return self.control("calls", writes_only=writes_only, origin=origin)
+
+    def inventory(self):
+        return self.control("inventory")
+
+    def fault(self, kind, /, **options):
+        self.control("fault", kind=kind, **options)
+
+
+@pytest.fixture(scope="session")
+def sandbox_server(tmp_path_factory):
+    if directory := os.environ.get("KUBEWRIGHT_TEST_SANDBOX"):
+        yield Sandbox.find(Path(directory)) or pytest.exit(f"No sandbox runs in {directory}.", 1)
+        return
+    server = Sandbox.start(tmp_path_factory.mktemp("sandbox"))
+    yield server
+    server.stop()
+
+
+def _empty_account(server):
+    account = Account(server)
+    account.reset()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in account.env.items():
+            patch.setenv(name, value)
+        yield account
+
+
+@pytest.fixture
+def sandbox(sandbox_server):
+    yield from _empty_account(sandbox_server)
+
+
+@pytest.fixture(scope="module")
+def module_sandbox(sandbox_server):
+    """One account for all of a module's tests, none of which may use `sandbox`."""
+    yield from _empty_account(sandbox_server)

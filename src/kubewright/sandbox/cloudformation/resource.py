@@ -31,7 +31,10 @@ class Resource:
     definition: Json = field(default_factory=dict)
     """The template's entry as written, for UpdatePolicy and the like."""
     physical_id: str = ""
-    """What Ref gives. Set it as soon as the thing exists: a failed create is rolled back only if it is set."""
+    """What Ref gives.
+
+    Set it as soon as the thing exists: a failed create is rolled back only if it is set.
+    """
     attributes: Json = field(default_factory=dict)
     """What Fn::GetAtt gives."""
     notes: Json = field(default_factory=dict)

@@ -59,7 +59,9 @@ class Clock:
         self.check()
 
     def wait_until(self, probe: Callable[[], T], timeout: float | None = None, floor: float = 0) -> T | None:
-        """The first true value of `probe`, or None after `timeout` modelled seconds (`floor` real ones at least)."""
+        """The first true value of `probe`, or None after `timeout` modelled seconds (`floor` real ones at
+        least).
+        """
         began, gap = time.monotonic(), 0.004
         while not (value := probe()):
             if timeout is not None and time.monotonic() - began >= max(timeout * self.scale, floor):

@@ -39,7 +39,10 @@ class Context:
     caller: str
     """The ARN that GetCallerIdentity gives: a user or an assumed role."""
     origin: str = "outside"
-    """`outside`, or the service that acts for the caller. Calls of `sandbox` meet no fault and are not logged."""
+    """`outside`, or the service that acts for the caller.
+
+    Calls of `sandbox` meet no fault and are not logged.
+    """
     account: str = ACCOUNT
 
     @property

@@ -26,6 +26,8 @@ class Host(Protocol):
     lock: RLock
     clock: Clock
     faults: Faults
+    callers: dict[str, str]
+    """By access key, the ARN of whoever holds it. Any other key is the default user's."""
 
     def service(self, kind: type[S]) -> S: ...
 

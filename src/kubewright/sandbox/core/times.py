@@ -1,4 +1,7 @@
-"""How long things take on AWS, in modelled seconds. None was measured by us; docs/sandbox.md has the sources."""
+"""How long things take on AWS, in modelled seconds.
+
+None was measured by us; docs/sandbox.md has the sources.
+"""
 
 from typing import NamedTuple
 
