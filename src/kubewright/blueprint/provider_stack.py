@@ -37,13 +37,9 @@ def add_control_plane(ctx: Context, properties: Mapping[str, Value], depends_on:
     _add_provider(ctx, settings)
     # CloudFormation passes a stack's tags on to every resource but a custom one.
     own = {tag["Key"]: tag["Value"] for tag in cast(list[dict[str, Value]], properties.get("Tags") or [])}
-    meta = ctx.config.metadata
-    timeout = meta.rollback_config.timeout_minutes
     more: dict[str, Value] = {
         "ServiceToken": _SERVICE_TOKEN,
-        "Tags": layout.tag_list({**stack.tags, **cast(dict[str, Value], own)}),
-        "Force": meta.force_update_version or None,
-        "RollbackConfig": None if timeout is None else {"TimeoutMinutes": timeout},
+        "Tags": layout.tag_list({**stack.tags, **own}),
     }
     stack.add(CONTROL_PLANE.id, CLUSTER, depends_on=depends_on, attributes=None, **{**properties, **more})
     _admit_caller(ctx, settings)

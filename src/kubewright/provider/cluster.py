@@ -15,7 +15,18 @@ from .request import OWNER_TAG, Refusal, Request, digest
 
 Attributes = dict[str, str]
 
-_ONLY_FOR_UPDATES = ("force", "rollbackConfig")
+_NETWORK = "ResourcesVpcConfig"
+_FOR_VERSIONS = ("Force", "RollbackConfig")
+_DEFAULTS = {
+    "ComputeConfig": {"Enabled": False},
+    "ControlPlaneScalingConfig": {"Tier": "standard"},
+    "DeletionProtection": False,
+    "EncryptionConfig": [],
+    "Logging": {},
+    "RemoteNetworkConfig": {"RemoteNodeNetworks": [], "RemotePodNetworks": []},
+    "UpgradePolicy": {"SupportType": "EXTENDED"},
+    "ZonalShiftConfig": {"Enabled": False},
+}
 _FIXED = {
     # Each with what it means to leave it out, where the live cluster does not show it.
     ("RoleArn",): None,
@@ -31,7 +42,7 @@ def create(request: Request) -> Attributes | None:
     name = request.wanted["Name"]
     live = _describe(request, name)
     if live is None:
-        params = {key: item for key, item in api_form(request.wanted).items() if key not in _ONLY_FOR_UPDATES}
+        params = api_form({key: item for key, item in request.wanted.items() if key not in _FOR_VERSIONS})
         params["tags"] = {**params.get("tags", {}), OWNER_TAG: request.owner}
         if not params.get("logging", {}).get("clusterLogging"):
             params.pop("logging", None)
@@ -108,18 +119,32 @@ def _replacing(request: Request, live: Mapping[str, Any]) -> str | None:
     return None
 
 
+def _edited(request: Request) -> dict[str, Any]:
+    """The properties that this update is about. Others may have been changed by hand, and stay so."""
+    old, new = request.former, request.event["ResourceProperties"]
+
+    def edited(*path: str) -> bool:
+        return _at(old, path) != _at(new, path) or ".".join(path) in request.insisted
+
+    wanted = {key: item for key, item in request.wanted.items() if edited(key) or key in _FOR_VERSIONS}
+    network = request.wanted.get(_NETWORK, {})
+    wanted[_NETWORK] = {key: item for key, item in network.items() if edited(_NETWORK, key)}
+    # A setting that left the template goes back to its default; but access never widens unless told to.
+    for key, default in _DEFAULTS.items():
+        if key in old and key not in new:
+            wanted[key] = default
+    return wanted
+
+
 def _due(request: Request, live: Mapping[str, Any]) -> list[updates.Update]:
-    wanted = dict(request.wanted)
-    if "Version" in wanted and _minor(wanted["Version"]) < _minor(live["version"]):
-        # EKS upgrades a cluster itself when its version's support ends, and the template does not follow.
-        if wanted["Version"] == request.former.get("Version") or request.rolling_back():
+    wanted = _edited(request)
+    if _minor(wanted.get("Version", live["version"])) < _minor(live["version"]):
+        if request.rolling_back():
             del wanted["Version"]
-        elif "RollbackConfig" not in wanted:
+        elif "RollbackConfig" not in wanted and "Version" not in request.insisted:
             raise Refusal(
                 f"Version is below the cluster's {live['version']}. To go back, give RollbackConfig."
             )
-    if "Logging" in request.former:
-        wanted.setdefault("Logging", {})
     try:
         return updates.cluster_updates(live, wanted)
     except updates.UpdateFailed:

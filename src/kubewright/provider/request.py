@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -32,6 +32,15 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
+def revision(former: str | None, paths: Iterable[Sequence[str]]) -> str:
+    """The next `Revision`: a rising number, then the properties to set even if the template has them."""
+    return " ".join([str(_number(former) + 1), *sorted({".".join(path) for path in paths})])
+
+
+def _number(revision: str | None) -> int:
+    return int((revision or "0").split()[0])
+
+
 @dataclass
 class Request:
     event: Mapping[str, Any]
@@ -50,6 +59,12 @@ class Request:
     def former(self) -> dict[str, Any]:
         """Only for what needs no types: the values that a failed update is undone from may be invalid."""
         return dict(self.event.get("OldResourceProperties", {}))
+
+    @cached_property
+    def insisted(self) -> list[str]:
+        """What a new `Revision` names. A rollback brings back an older one, which asks for nothing."""
+        new = self.event["ResourceProperties"].get("Revision")
+        return new.split()[1:] if _number(new) > _number(self.former.get("Revision")) else []
 
     @property
     def owner(self) -> str:
