@@ -10,8 +10,8 @@ from kubewright.checks.subnets import makes_vpc
 from kubewright.errors import Finding
 
 _NOT_ON_OUTPOSTS = (
-    "addons", "autoModeConfig.enabled", "availabilityZones", "fargateProfiles", "iam.withOIDC",
-    "identityProviders", "karpenter", "localZones", "managedNodeGroups", "secretsEncryption",
+    "autoModeConfig.enabled", "availabilityZones", "fargateProfiles", "iam.withOIDC",
+    "identityProviders", "localZones", "managedNodeGroups", "secretsEncryption",
     "vpc.autoAllocateIPv6", "vpc.clusterEndpoints.publicAccess", "vpc.publicAccessCIDRs",
 )  # fmt: skip
 
@@ -56,7 +56,6 @@ def _ip_family(subject: Subject) -> Iterator[Finding]:
         "outpost",
         "remoteNetworkConfig",
         "vpc.autoAllocateIPv6",
-        "vpc.nat",
     )
     yield from subject.refuse("", ipv4_only, "with an IPv6 cluster")
     yield from subject.needs("vpc", "ipv6Cidr", "ipv6Pool")
@@ -69,7 +68,9 @@ def _private(subject: Subject) -> Iterator[Finding]:
     if not config.private_cluster.enabled:
         return
     reason = "with privateCluster"
-    yield from subject.refuse("", ("localZones", "vpc.clusterEndpoints.publicAccess"), reason)
+    yield from subject.refuse("", ["localZones"], reason)
+    if subject.is_new:
+        yield from subject.refuse("", ["vpc.clusterEndpoints.publicAccess"], reason)
     if config.vpc.cluster_endpoints.private_access is False:
         yield subject.finding(
             "conflicting-fields",
@@ -103,6 +104,7 @@ def _outpost(subject: Subject) -> Iterator[Finding]:
     if not first:
         yield subject.finding("incomplete", "outpost", "names no Outpost.", "Add controlPlaneOutpostARN.")
     yield from subject.refuse("", _NOT_ON_OUTPOSTS, reason)
+    yield from subject.needs("", "addons", "outpost.etcdInstanceType")
     yield from subject.needs("outpost", "etcdPlacement", "etcdInstanceType")
     yield from subject.needs("outpost", "controlPlanePlacement.spreadLevel", "etcdInstanceType")
     yield from subject.exclusive("outpost", "etcdInstanceType", "controlPlanePlacement.groupName")

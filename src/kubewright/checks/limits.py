@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -55,19 +54,16 @@ def _fields(subject: Subject) -> Mapping[str, str]:
 def _faults(stack: Stack) -> Iterator[tuple[str, str, str]]:
     if len(stack.name) > 128:
         yield "name-too-long", f"The stack name {stack.name} is over 128 characters.", "Shorten a name in it."
-    elif not re.fullmatch(r"[-A-Za-z0-9]+", stack.name):
-        yield (
-            "invalid-name",
-            f"CloudFormation refuses the stack name {stack.name}.",
-            "Use letters, digits and hyphens.",
-        )
-    for what, count, most in (("tags", len(stack.tags), 50), ("resources", len(stack.resources), 500)):
+    for what, count, most in (("tags", _most_tags(stack), 50), ("resources", len(stack.resources), 500)):
         if count > most:
             yield (
                 "too-many",
                 f"The stack {stack.name} has {count} {what}, and may have {most}.",
                 "Remove some.",
             )
+    if text := next(_lookups([stack.tags, stack.values()]), None):
+        message = f"CloudFormation would take the text {text[:80]!r} for a lookup of a parameter or a secret."
+        yield "dynamic-reference", message, "Write the value itself, or use a ${VARIABLE}."
     inline: dict[Any, int] = {}
     for resource in stack.resources.values():
         yield from _resource_faults(stack, resource)
@@ -114,6 +110,31 @@ def _inline_policies(resource: Resource) -> Iterator[tuple[Any, int]]:
     elif resource.type == "AWS::IAM::Role":
         for policy in properties.get("Policies") or ():
             yield resource.id, _json_size(policy.get("PolicyDocument"))
+
+
+def _most_tags(stack: Stack) -> int:
+    """On any one resource, which gets its stack's tags as well as its own."""
+    counts = [len(stack.tags)]
+    for resource in stack.resources.values():
+        tags: Any = resource.properties.get("Tags")
+        if isinstance(tags, list | Mapping):
+            counts.append(
+                len({*stack.tags, *(tags if isinstance(tags, Mapping) else (tag["Key"] for tag in tags))})
+            )
+    return max(counts)
+
+
+def _lookups(value: Value) -> Iterator[str]:
+    """User data has an escape of its own for these."""
+    if isinstance(value, str):
+        yield from [value] if "{{resolve:" in value else []
+    elif isinstance(value, Symbol) and not isinstance(value, Base64):
+        yield from _lookups(value.children())
+    elif isinstance(value, Mapping):
+        yield from _lookups([*value, *value.values()])
+    elif isinstance(value, Sequence):
+        for item in value:
+            yield from _lookups(item)
 
 
 def _known_text(value: Value) -> str:

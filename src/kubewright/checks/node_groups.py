@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kubewright.checks.subject import Subject
 from kubewright.config.instances import VolumeMapping
+from kubewright.config.nodes import NodeGroup
 from kubewright.errors import Finding
 from kubewright.snapshot.wants import Group, named_instance_types
 
@@ -19,6 +20,14 @@ def starting_size(group: Group) -> int:
     return next(size for size in sizes if size is not None)
 
 
+def allows_ssh(group: Group) -> bool:
+    """Naming a key turns SSH on."""
+    ssh = group.ssh
+    return (
+        bool(ssh.public_key or ssh.public_key_name or ssh.public_key_path) if ssh.allow is None else ssh.allow
+    )
+
+
 def check(subject: Subject) -> Iterator[Finding]:
     for path, group in subject.groups:
         yield from _volume(subject, path, group)
@@ -26,14 +35,16 @@ def check(subject: Subject) -> Iterator[Finding]:
             yield from _volume(subject, f"{path}.additionalVolumes[{index}]", volume)
         yield from _ssh(subject, path, group)
         yield from _efa(subject, path, group)
+        at_once, most = group.update_config.max_unavailable, group.max_size
+        if at_once and most and at_once > most and not isinstance(group, NodeGroup):
+            cause = f"is {at_once}, more than maxSize."
+            yield subject.finding(
+                "invalid-value", f"{path}.updateConfig.maxUnavailable", cause, f"Use {most} or less."
+            )
 
 
 def _volume(subject: Subject, path: str, volume: Group | VolumeMapping) -> Iterator[Finding]:
     kind = volume.volume_type or "gp3"
-    yield from subject.needs(path, "volumeKmsKeyID", "volumeEncrypted")
-    if kind != "gp3":
-        unfit = ["volumeThroughput"] if kind in _IOPS else ["volumeThroughput", "volumeIOPS"]
-        yield from subject.refuse(path, unfit, f"with the volume type {kind}")
     limits = {"volumeThroughput": (volume.volume_throughput, *_THROUGHPUT)} if kind == "gp3" else {}
     if kind in _IOPS:
         least, most, per_gib = _IOPS[kind]
@@ -49,11 +60,9 @@ def _volume(subject: Subject, path: str, volume: Group | VolumeMapping) -> Itera
 
 
 def _ssh(subject: Subject, path: str, group: Group) -> Iterator[Finding]:
-    ssh = group.ssh
-    allowed = ssh.allow or (
-        ssh.allow is None and (ssh.public_key or ssh.public_key_name or ssh.public_key_path)
-    )
-    if allowed and not ssh.source_security_group_ids and not group.private_networking:
+    if isinstance(group, NodeGroup) and group.security_groups.with_local is False:
+        return
+    if allows_ssh(group) and not group.ssh.source_security_group_ids and not group.private_networking:
         fix = "Name ssh.sourceSecurityGroupIds, or use Systems Manager, which needs no port."
         yield subject.warning("open-ssh", f"{path}.ssh", "opens port 22 to the whole internet.", fix)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from kubewright.blueprint.addons import AGENT
 from kubewright.checks.subject import Subject
 from kubewright.config.iam import PodIdentityAssociation
+from kubewright.config.model import Document
 from kubewright.errors import Finding, Severity
 
 _POD_POLICIES = ("permissionPolicy", "permissionPolicyARNs", "wellKnownPolicies")
@@ -24,7 +25,10 @@ def check(subject: Subject) -> Iterator[Finding]:
             subject, f"iam.serviceAccounts[{index}]", "attachRoleARN", *_ACCOUNT_POLICIES
         )
     for index, association in enumerate(config.iam.pod_identity_associations):
-        yield from pod_identity(subject, f"iam.podIdentityAssociations[{index}]", association)
+        path = f"iam.podIdentityAssociations[{index}]"
+        yield from pod_identity(subject, path, association)
+        yield from subject.needs(path, "serviceAccountName", "namespace")
+        yield from subject.needs(path, "policy", "disableSessionTags")
     for path, _ in subject.groups:
         yield from subject.exclusive(path, "disablePodIMDS", "iam.withAddonPolicies")
     for index, capability in enumerate(config.capabilities):
@@ -36,13 +40,17 @@ def check(subject: Subject) -> Iterator[Finding]:
             )
     yield from _agent(subject)
     for each in subject.stated:
-        if (
-            each.key in ("attachPolicy", "permissionPolicy")
-            and each.value
-            and not each.value.get("Statement")
-        ):
-            fix = "Write an IAM policy document, with Version and Statement."
-            yield subject.finding("invalid-policy", each.path, "has no Statement.", fix)
+        if each.key in ("attachPolicy", "permissionPolicy") and each.value:
+            yield from _policy(subject, each.path, each.value)
+
+
+def _policy(subject: Subject, path: str, document: Document) -> Iterator[Finding]:
+    if not document.get("Statement"):
+        fix = "Write an IAM policy document, with Version and Statement."
+        yield subject.finding("invalid-policy", path, "has no Statement.", fix)
+    elif document.get("Version") not in (None, "2012-10-17", "2008-10-17"):
+        cause = f"is {document['Version']!r}, which is no version of IAM's policy language."
+        yield subject.finding("invalid-policy", f"{path}.Version", cause, "Write 2012-10-17.")
 
 
 def _grants_something(subject: Subject, path: str, *keys: str) -> Iterator[Finding]:
@@ -55,8 +63,6 @@ def pod_identity(subject: Subject, path: str, association: PodIdentityAssociatio
         yield from _grants_something(subject, path, "roleARN", *_POD_POLICIES)
     yield from subject.exclusive(path, "roleARN", *_POD_POLICIES)
     yield from subject.needs(path, "permissionPolicyName", "permissionPolicy")
-    yield from subject.needs(path, "serviceAccountName", "namespace")
-    yield from subject.needs(path, "policy", "disableSessionTags")
     try:
         json.loads(association.policy or "{}")
     except (ValueError, RecursionError) as error:

@@ -51,7 +51,10 @@ def _dns(subject: Subject, vpc: Vpc) -> Iterator[Finding]:
 
 
 def _as_described(subject: Subject, vpc: Vpc, places: list[Place]) -> Iterator[Finding]:
-    subnets = subject.config.vpc.subnets
+    subnets, stated = subject.config.vpc.subnets, ipv4(subject.config.vpc.cidr)
+    if stated and stated not in map(ipv4, vpc.cidrs):
+        cause = f"is {stated}, and {vpc.id} has {', '.join(vpc.cidrs)}."
+        yield subject.finding("network-mismatch", "vpc.cidr", cause, "Correct it, or leave it out.")
     for place in places:
         spec, found = (subnets.private if place.private else subnets.public).get(place.name), place.found
         if not spec or not found:
@@ -67,7 +70,7 @@ def _as_described(subject: Subject, vpc: Vpc, places: list[Place]) -> Iterator[F
         else:
             continue
         yield subject.finding(
-            "subnet-mismatch",
+            "network-mismatch",
             place.path,
             f"is {found.id}, which {cause}.",
             "Correct the file, or name another subnet.",

@@ -46,7 +46,7 @@ def makes_vpc(subject: Subject) -> bool:
 
 def existing_vpc(subject: Subject, places: list[Place]) -> Vpc | None:
     ids = [subject.config.vpc.id, *(place.found.vpc_id for place in places if place.found)]
-    return next((subject.catalog.vpcs[id] for id in ids if id in subject.catalog.vpcs), None)
+    return next((subject.catalog.vpcs[id] for id in ids if id and id in subject.catalog.vpcs), None)
 
 
 def places_of(subject: Subject) -> list[Place]:

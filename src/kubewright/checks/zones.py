@@ -52,7 +52,7 @@ def _control_plane(subject: Subject, places: list[Place]) -> Iterator[Finding]:
             "vpc.controlPlaneSubnetIDs",
             map(subject.catalog.subnets.get, vpc.control_plane_subnet_ids),
         )
-        zones = {f"{field}[{index}]": subnet and subnet.zone for index, subnet in enumerate(found)}
+        zones = {f"{field}[{index}]": subnet.zone if subnet else None for index, subnet in enumerate(found)}
     elif subject.has("vpc.subnets"):
         used = (place for place in places if place.private or not vpc.control_plane_on_private_subnets)
         field, zones = "vpc.subnets", {place.path: place.zone for place in used}
@@ -85,7 +85,7 @@ def _offerings(subject: Subject, places: list[Place]) -> Iterator[Finding]:
     for path, group in subject.groups:
         names = [name for name in named_instance_types(group) if name in subject.catalog.instance_types]
         chosen = group.availability_zones or group.subnets
-        zones = set(group.availability_zones) or {
+        zones: set[str | None] = set(group.availability_zones) or {
             place.zone for place in places_for(subject, places, path, group)
         }
         # A group that names no zone is kept to those of the cluster that offer all its types.

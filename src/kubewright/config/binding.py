@@ -41,7 +41,7 @@ class Binding:
         place = Location(self.file, node.line, node.column)
         finding = Finding(id, severity, path, f"{path or 'The document'} {cause}", fix, place)
         self.findings.setdefault((id, node.line, node.column), finding)
-        if severity == "error":
+        if severity == "error" and id != "duplicate-key":
             self.explained.add(path)
 
     def _value(self, node: Node, shape: Shape, path: str, verbatim: bool, any_case: bool = False) -> Any:
@@ -60,7 +60,8 @@ class Binding:
             return self._section(node, shape.model, path, verbatim, any_case)
         entry = shape.value or fallback
         data = {}
-        for key, (key_node, value_node) in self._entries(node, path, verbatim).items():
+        # A map's order means nothing, so it must not reach any output.
+        for key, (key_node, value_node) in sorted(self._entries(node, path, verbatim).items()):
             self.positions[join(path, key)] = key_node.line, key_node.column
             value = self._value(value_node, entry, join(path, key), verbatim)
             if value is None and not entry.free:
@@ -107,11 +108,7 @@ class Binding:
         if shape.free:
             return meant
         if type(meant) not in shape.scalars and not (type(meant) is int and float in shape.scalars):
-            return (
-                int(meant)
-                if isinstance(meant, float) and meant.is_integer() and shape.scalars == {int}
-                else text
-            )
+            return text
         if str in shape.scalars and not isinstance(meant, bool) and str(meant) != text:
             return text
         if scalars.OCTAL.fullmatch(text) and meant != int(text):

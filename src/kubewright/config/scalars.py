@@ -33,5 +33,6 @@ def meaning(text: str) -> bool | int | float | str | None:
     if _INTEGER.fullmatch(digits):
         return int(digits, 10 if digits.lstrip("+-").isdigit() else 0)
     if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
-        return number
+        # eksctl passes it on as JSON, where 20.0 is 20.
+        return int(number) if number.is_integer() and abs(number) < 1e15 else number
     return text

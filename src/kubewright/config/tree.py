@@ -22,6 +22,8 @@ MAX_ALIASED = 200_000
 """How much aliases may add to a file: a node counts 1, and 1 more for each 100 characters."""
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_TYPED = re.compile(r"tag:yaml.org,2002:(int|float|bool|null|merge)")
+_UNTYPED = re.compile(r"!|tag:yaml.org,2002:(str|map|seq)")
 _SURROGATE_PAIR = re.compile(r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
 
 
@@ -32,7 +34,7 @@ class Node:
     column: int
     text: str = ""
     plain: bool = False
-    """A scalar without quotes, or a list or map in brackets."""
+    """A scalar that need not be text, as it has no quotes; or a list or map in brackets."""
     tag: str | None = None
     """A tag that is not one of YAML's own."""
     children: list[Node] = field(default_factory=list)
@@ -85,7 +87,7 @@ class _Builder:
             if isinstance(event, yaml.ScalarEvent):
                 node, anchor = _node("scalar", event), event.anchor
                 node.text = unmask(event.value)
-                node.plain = not event.style and event.tag not in ("!", "tag:yaml.org,2002:str")
+                node.plain = bool(_TYPED.fullmatch(event.tag)) if event.tag else not event.style
                 node.weight += len(node.text) // 100
             elif isinstance(event, yaml.CollectionStartEvent):
                 self.limit_depth(len(unclosed), event)
@@ -123,8 +125,7 @@ class _Builder:
 
     def limit_depth(self, depth: int, event: Any) -> None:
         if depth > MAX_DEPTH:
-            message = f"The file is nested more than {MAX_DEPTH} levels deep."
-            raise refusal("file-too-deep", message, "Is it the right file?", self.place(event))
+            raise _too_deep(self.place(event))
 
     def place(self, event: Any) -> Location:
         return Location(self.file, event.start_mark.line + 1, event.start_mark.column + 1)
@@ -132,28 +133,39 @@ class _Builder:
 
 def _node(kind: Literal["scalar", "list", "map"], event: Any) -> Node:
     node = Node(kind, event.start_mark.line + 1, event.start_mark.column + 1)
-    if event.tag and not re.fullmatch(
-        r"!|tag:yaml.org,2002:(str|int|float|bool|null|map|seq|merge)", event.tag
-    ):
+    if event.tag and not _TYPED.fullmatch(event.tag) and not _UNTYPED.fullmatch(event.tag):
         node.tag = event.tag.replace("tag:yaml.org,2002:", "!!")
     return node
+
+
+def _too_deep(place: Location) -> InvalidConfig:
+    message = f"The file is nested more than {MAX_DEPTH} levels deep."
+    return refusal("file-too-deep", message, "Is it the right file?", place)
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InvalidConfig:
     mark = error.problem_mark or error.context_mark
     line, column = (mark.line, mark.column) if mark else (0, 0)
+    # Newer releases of libyaml have a limit of their own, which they reach while looking ahead.
+    if "nesting depth" in (error.problem or ""):
+        return _too_deep(Location(file, line + 1, column + 1))
     lines = re.split(r"\r\n|[\r\n]", text, maxsplit=line + 1)
     written = lines[line] if line < len(lines) else ""
+    near = "\n".join(lines[max(line - 2, 0) : line + 1])
     indentation = written[: len(written) - len(written.lstrip())]
     message = f"This is not valid YAML: {error.problem}"
     if error.context and error.context_mark and error.context_mark.line != line:
         message += f" {error.context} from line {error.context_mark.line + 1}"
     if "\t" in indentation:
         fix = "Indent with spaces, not tabs."
-    elif "\xa0" in written:
-        fix = "Replace the no-break spaces on this line with plain ones."
-    elif re.search(r"^(<{7}|={7}|>{7})", "\n".join(lines[max(line - 2, 0) : line + 1]), re.MULTILINE):
+    elif "\xa0" in near:
+        fix = "Replace the no-break spaces on this line or just above it with plain ones."
+    elif re.search(r"(?m)^(<{7}|={7}|>{7})", near):
         fix = "Resolve the merge conflict."
+    elif re.search(r"(?m)^```", near):
+        fix = "Remove the Markdown fence around the text."
+    elif re.search(r"(?m)^\s*/[/*]", near):
+        fix = "Start a comment with #."
     elif "{{" in written:
         fix = "Render the template first, or write its variables as ${NAME}."
     else:
