@@ -12,6 +12,7 @@ from kubewright.blueprint.workload_roles import Permissions, switched_on, trust_
 from kubewright.config import ClusterIAMServiceAccount
 
 ROLE_ANNOTATION = "eks.amazonaws.com/role-arn"
+MANAGER_LABEL = "app.kubernetes.io/managed-by"
 _BUILT_IN_NAMESPACES = ("default", "kube-system", "kube-public", "kube-node-lease")
 
 
@@ -69,7 +70,7 @@ def service_account(
         "name": name,
         "namespace": space,
         # eksctl deletes a service account along with its role only if it carries this label.
-        "labels": {**(labels or {}), "app.kubernetes.io/managed-by": "eksctl"},
+        "labels": {**(labels or {}), MANAGER_LABEL: "eksctl"},
     }
     if annotations:
         metadata["annotations"] = annotations

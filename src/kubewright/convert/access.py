@@ -9,7 +9,7 @@ import yaml
 from kubewright.blueprint import aws_auth, layout
 from kubewright.blueprint.access import CLUSTER_ADMIN
 from kubewright.convert.found import Data, Found, stated, unless
-from kubewright.snapshot.types import Described
+from kubewright.snapshot.types import Described, PartRecord
 
 
 def live_access_config(found: Found) -> Data:
@@ -87,7 +87,13 @@ def live_identity_mappings(found: Found) -> list[Data]:
     accounts = [
         {"account": account} for account in _entries(data.get("mapAccounts")) if isinstance(account, str)
     ]
-    return [*mappings.values(), *accounts]
+    roles = found.snapshot.record.get(f"identitymapping/{aws_auth.EMR}", PartRecord()).items
+    spaces = [key.split("/")[1] for key in roles if key.startswith("Role/")]
+    return [
+        *mappings.values(),
+        *accounts,
+        *({"serviceName": aws_auth.EMR, "namespace": each} for each in spaces),
+    ]
 
 
 def _entries(text: str | None) -> list[Any]:

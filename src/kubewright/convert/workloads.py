@@ -3,36 +3,52 @@
 from __future__ import annotations
 
 from kubewright.blueprint import addons, fargate, layout
+from kubewright.blueprint.service_accounts import MANAGER_LABEL, ROLE_ANNOTATION
 from kubewright.blueprint.workload_roles import POLICY
 from kubewright.convert.access import access_policies
 from kubewright.convert.control_plane import shared_role
 from kubewright.convert.found import Data, Found, stated, unless
 from kubewright.convert.workload_roles import LiveRole, live_role, own_role
-from kubewright.snapshot.types import Described
+from kubewright.snapshot.types import Described, PartRecord
 
 _GIVEN_BY_EKS = ("AmazonEKSACK", "AmazonEKSKRO", "AmazonEKSArgoCD")
 
 
 def live_service_accounts(found: Found, *, objects_read: bool) -> list[Data]:
-    accounts, kubernetes = [], found.snapshot.kubernetes
-    for _, stack in sorted(found.snapshot.deployed.stacks.items()):
-        space, _, name = stack.tags.get(layout.SERVICE_ACCOUNT_TAG, "").partition("/")
-        if found.stack(f"addon-iamserviceaccount-{space}-{name}") is not stack:
+    snapshot, accounts = found.snapshot, {}
+    objects = snapshot.kubernetes.objects if objects_read else {}
+    for part in snapshot.record:
+        kind, _, place = part.partition("/")
+        metadata = objects.get(f"ServiceAccount/{place}", {}).get("metadata", {})
+        if kind == "serviceaccount" and (arn := metadata.get("annotations", {}).get(ROLE_ANNOTATION)):
+            accounts[place] = {"metadata": _metadata(place, metadata), "attachRoleARN": arn}
+    for stack in snapshot.deployed.stacks.values():
+        place = stack.tags.get(layout.SERVICE_ACCOUNT_TAG, "")
+        if found.stack(f"addon-iamserviceaccount-{place}") is not stack:
             continue
-        role = live_role(found, stack, f"serviceaccount/{space}/{name}")
-        absent = not kubernetes.unreachable and f"ServiceAccount/{space}/{name}" not in kubernetes.objects
-        accounts.append(
-            stated(
-                metadata={"name": name, "namespace": space},
-                **_attached(role),
-                wellKnownPolicies=role.well_known,
-                roleName=role.name,
-                roleOnly=(objects_read and absent) or None,
-                subjectPattern=role.subject_pattern,
-                tags=role.tags,
-            )
+        role = live_role(found, stack, f"serviceaccount/{place}")
+        metadata = objects.get(f"ServiceAccount/{place}", {}).get("metadata", {})
+        # One that Helm or a person made is not the file's, though its role is.
+        ours = metadata.get("labels", {}).get(MANAGER_LABEL) == "eksctl"
+        accounts[place] = stated(
+            metadata=_metadata(place, metadata if ours else {}),
+            **_attached(role),
+            wellKnownPolicies=role.well_known,
+            roleName=role.name,
+            roleOnly=(objects_read and not ours) or None,
+            subjectPattern=role.subject_pattern,
+            tags=role.tags,
         )
-    return accounts
+    return [accounts[place] for place in sorted(accounts)]
+
+
+def _metadata(place: str, live: Described) -> Data:
+    def own(kind: str) -> Data:
+        implied = (MANAGER_LABEL, ROLE_ANNOTATION, "kubectl.kubernetes.io/")
+        return {key: value for key, value in live.get(kind, {}).items() if not key.startswith(implied)}
+
+    space, _, name = place.partition("/")
+    return stated(name=name, namespace=space, labels=own("labels"), annotations=own("annotations"))
 
 
 def _attached(role: LiveRole | None) -> Data:
@@ -42,9 +58,15 @@ def _attached(role: LiveRole | None) -> Data:
 
 
 def live_pod_identities(found: Found) -> list[Data]:
+    def has_account(place: str) -> bool:
+        return (
+            f"ServiceAccount/{place}" in found.snapshot.record.get(f"podidentity/{place}", PartRecord()).items
+        )
+
     return [
         _association(found, live, f"podidentity/{space}/{name}", f"podidentityrole-{space}-{name}")
         | stated(
+            createServiceAccount=has_account(f"{space}/{name}") or None,
             targetRoleARN=live.get("targetRoleArn"),
             disableSessionTags=live.get("disableSessionTags") or None,
             policy=live.get("policy"),
