@@ -127,8 +127,9 @@ def start_update(
     """Run `job` in the background, without the lock, as an update of `part`."""
     ctx = cluster.ctx
     params = [{"type": key, "value": v if isinstance(v, str) else json.dumps(v)} for key, v in values.items()]
-    update = {"id": new_id(), "status": "InProgress", "type": kind, "params": params, "errors": []}
-    part.updates[str(update["id"])] = update = {**update, "createdAt": ctx.clock.now()}
+    update: Json = {"id": new_id(), "status": "InProgress", "type": kind, "params": params, "errors": []}
+    update["createdAt"] = ctx.clock.now()
+    part.updates[update["id"]] = update
 
     def run() -> None:
         # The status lags behind the update, so only DescribeUpdate is safe to poll.

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
 _PEM = serialization.Encoding.PEM
 # digitalSignature, keyCertSign and cRLSign.
@@ -51,7 +52,7 @@ class Authority:
         builder = self._builder(_name("localhost"), key)
         builder = builder.add_extension(x509.SubjectAlternativeName(names), critical=False)
         builder = builder.add_extension(
-            x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False
+            x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False
         )
         form = serialization.PrivateFormat.TraditionalOpenSSL
         return key.private_bytes(_PEM, form, serialization.NoEncryption()), self._signed(builder)

@@ -17,7 +17,7 @@ _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 def holds(expression: Json, labels: dict[str, str]) -> bool:
     value, values = labels.get(expression["key"]), expression.get("values") or []
-    match expression["operator"]:
+    match str(expression["operator"]):
         case "In" | "NotIn" as operator:
             return (value in values) == (operator == "In")
         case "Exists" | "DoesNotExist" as operator:
