@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from tests.support.shared import SHARED
+
 for name in [name for name in os.environ if name.startswith("AWS_")]:
     del os.environ[name]
 os.environ.update(
@@ -15,6 +17,7 @@ os.environ.update(
     # Nothing listens here: a test that forgets the sandbox fails on loopback.
     AWS_ENDPOINT_URL="http://127.0.0.1:9",
     CHECKPOINT_DISABLE="1",
+    KUBEWRIGHT_KARPENTER_CRDS=str(SHARED / "karpenter"),
 )
 
 pytest_plugins = ["tests.support.sandbox"]

@@ -9,7 +9,7 @@ from functools import singledispatch
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from kubewright.blueprint.values import Symbol, Value
+from kubewright.blueprint.values import Import, Output, Symbol, Value
 from kubewright.errors import KubewrightError
 from kubewright.plan.inputs import Options
 from kubewright.plan.steps import Operation
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 # A wait overshoots by at most this share of its length, and asks no more often than that needs.
-_PAUSE_SHARE = 0.05
+_PAUSE_SHARE = 0.1
 _SHORTEST_PAUSE = 0.05
 _LONGEST_PAUSE = 3.0
 
@@ -61,7 +61,7 @@ class Run:
         return Writer(self._known).write(value)
 
     def _known(self, symbol: Symbol) -> str | Symbol | None:
-        known = self.lookup(symbol)
+        known = self.lookup(Output(symbol.stack, symbol.output) if isinstance(symbol, Import) else symbol)
         if known is None and not symbol.children():
             raise KubewrightError(f"The account does not show {symbol}. Run the command again.")
         return known

@@ -53,7 +53,11 @@ def template(stack: Stack, lookup: Lookup = nothing_known) -> dict[str, Json]:
         resources[resource.id] = body | writer.write(resource.attributes)
     outputs = {
         name: {"Value": writer.write(output.value)}
-        | ({"Export": {"Name": {"Fn::Sub": f"${{AWS::StackName}}::{name}"}}} if output.exported else {})
+        | (
+            {"Export": {"Name": {"Fn::Sub": "${AWS::StackName}" + (output.export_suffix or f"::{name}")}}}
+            if output.exported
+            else {}
+        )
         for name, output in stack.outputs.items()
     }
     sections = {

@@ -1,0 +1,58 @@
+"""Whether a plan may be carried out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from kubewright.api.errors import Declined
+from kubewright.plan.steps import Plan, Step
+
+Approve = Callable[[Plan], bool]
+
+
+def require_leave(plan: Plan, *, allow_delete: bool, allow_roll: bool) -> None:
+    """With no one to ask, deleting and restarting need to have been allowed beforehand."""
+    deleting = [step for step in plan.changes if step.action in ("delete", "replace") and not allow_delete]
+    rolling = [step for step in plan.changes if step.action == "roll" and not allow_roll]
+    needs = [
+        f"It would {verb} {_titles(steps)}, which needs {flag}."
+        for steps, verb, flag in (
+            (deleting, "delete or replace", "--allow-delete"),
+            (rolling, "restart the nodes of", "--allow-roll"),
+        )
+        if steps
+    ]
+    if needs:
+        raise Declined(" ".join([f"Nothing was changed in cluster {plan.cluster}.", *needs]))
+
+
+def _titles(steps: Sequence[Step]) -> str:
+    more = f" and {len(steps) - 3} more" if len(steps) > 3 else ""
+    return ", ".join(step.title for step in steps[:3]) + more
+
+
+def require_digest(digest: str, expect: str | None) -> None:
+    if expect is not None and expect != digest:
+        raise Declined(
+            f"The plan's digest is {digest}, not {expect}, so nothing was changed. Review the new plan."
+        )
+
+
+def require_within(plan: Plan, approved: Plan) -> None:
+    """Less than was approved is fine: AWS may have finished what an earlier run began."""
+    seen = {step.id: step for step in approved.changes}
+
+    def covered(step: Step) -> bool:
+        old = seen.get(step.id)
+        # What a creation showed as unknown may be known by now.
+        return (
+            old is not None
+            and old.action == step.action
+            and (step.action == "create" or old.changes == step.changes)
+        )
+
+    if new := [step for step in plan.changes if not covered(step)]:
+        raise Declined(
+            f"The account has changed since the plan was made, for {_titles(new)}. Nothing was changed. "
+            "Run the command again to see the new plan."
+        )

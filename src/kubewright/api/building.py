@@ -1,0 +1,54 @@
+"""The blueprint of a file, from the account or with none, for the commands that change nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from kubewright import checks
+from kubewright.api.findings import passed
+from kubewright.api.regions import offline_region
+from kubewright.blueprint.build import build
+from kubewright.blueprint.graph import Blueprint
+from kubewright.config import ClusterConfig
+from kubewright.errors import Finding
+from kubewright.snapshot.offline import offline as offline_snapshot
+from kubewright.snapshot.types import Snapshot
+
+
+@dataclass(frozen=True)
+class Built:
+    blueprint: Blueprint
+    snapshot: Snapshot
+    warnings: tuple[Finding, ...]
+
+
+def built(
+    config: ClusterConfig,
+    *,
+    offline: bool = False,
+    region: str | None = None,
+    profile: str | None = None,
+    skip_checks: Iterable[str] = (),
+) -> Built:
+    """Raises `InvalidConfig` if a check finds an error. A live cluster keeps what the file does not state."""
+    skipped = frozenset(skip_checks)
+    if not offline:
+        from kubewright.api.planning import aimed
+        from kubewright.api.session import Session, explained
+        from kubewright.plan.inputs import Options
+
+        with explained():
+            session = Session(config.metadata.name, config, region, profile)
+            target, _, warnings = aimed(session, config, Options(skip_checks=skipped))
+        return Built(target.wanted, target.snapshot, warnings)
+    snapshot = offline_snapshot(config, offline_region(config, region, profile))
+    if config.karpenter:
+        from kubewright.clients.karpenter_crds import fetch
+
+        snapshot = replace(snapshot, karpenter_crds=fetch(config.karpenter.version, offline=True))
+    found = passed(checks.check(config, snapshot), skipped)
+    blueprint = build(config, snapshot)
+    return Built(
+        blueprint, snapshot, passed([*found, *checks.check_blueprint(config, blueprint, snapshot)], skipped)
+    )

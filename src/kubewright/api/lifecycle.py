@@ -1,0 +1,57 @@
+"""`plan` and `apply`, for either kind of cluster."""
+
+from __future__ import annotations
+
+from typing import Unpack
+
+from kubewright.api import eks
+from kubewright.api.approval import Approve, require_digest, require_leave
+from kubewright.api.errors import Declined
+from kubewright.api.options import Choices, options_of
+from kubewright.config import ClusterConfig
+from kubewright.engine.execute import Outcome
+from kubewright.engine.scheduler import Observer
+from kubewright.plan.steps import Plan
+
+
+def prepare(
+    config: ClusterConfig, region: str | None, profile: str | None, choices: Choices
+) -> tuple[Plan, eks.Proceed]:
+    return eks.prepare(config, region, profile, options_of(choices))
+
+
+def plan(
+    config: ClusterConfig,
+    *,
+    region: str | None = None,
+    profile: str | None = None,
+    **choices: Unpack[Choices],
+) -> Plan:
+    """What `apply` would do. It only reads. Raises `InvalidConfig` if a check finds an error."""
+    return prepare(config, region, profile, choices)[0]
+
+
+def apply(
+    config: ClusterConfig,
+    *,
+    region: str | None = None,
+    profile: str | None = None,
+    approve: Approve | None = None,
+    allow_delete: bool = False,
+    allow_roll: bool = False,
+    expect: str | None = None,
+    observer: Observer | None = None,
+    **choices: Unpack[Choices],
+) -> Outcome:
+    """Make the account match the config. Raises `RunFailed` if a step fails.
+
+    `approve` is shown the plan, unless that is empty, and its word is enough. Without it, a plan that deletes,
+    replaces or restarts something needs `allow_delete` or `allow_roll`.
+    """
+    shown, proceed = prepare(config, region, profile, choices)
+    require_digest(shown.digest, expect)
+    if approve is None:
+        require_leave(shown, allow_delete=allow_delete, allow_roll=allow_roll)
+    elif not shown.empty and not approve(shown):
+        raise Declined("Nothing was changed.")
+    return proceed(observer)

@@ -1,0 +1,32 @@
+"""`token`, which kubectl runs for each command, and which therefore loads little."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from kubewright.clients.aws import Aws
+from kubewright.clients.explain import explain
+from kubewright.clients.token import token as signed
+
+if TYPE_CHECKING:
+    from kubewright.config import ClusterConfig
+
+
+def token(
+    target: ClusterConfig | str,
+    *,
+    region: str | None = None,
+    profile: str | None = None,
+    role_arn: str | None = None,
+) -> dict[str, Any]:
+    """An `ExecCredential` for the cluster that a config or a name stands for."""
+    if not isinstance(target, str):
+        from kubewright.api.regions import region_of
+
+        region, profile = region_of(target, region), target.metadata.profile or profile
+    try:
+        return signed(
+            Aws(region, profile), target if isinstance(target, str) else target.metadata.name, role_arn
+        )
+    except Exception as error:
+        raise explain(error) or error from None

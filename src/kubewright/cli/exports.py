@@ -1,0 +1,108 @@
+"""`export`."""
+
+from __future__ import annotations
+
+import argparse
+from functools import partial
+from typing import TYPE_CHECKING
+
+from kubewright.cli import arguments
+from kubewright.cli.output import print_json, say, show_findings
+from kubewright.errors import KubewrightError
+
+if TYPE_CHECKING:
+    from kubewright.api.exports import Export, Source
+    from kubewright.cli.arguments import Commands
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "export", help="write the cluster as CloudFormation, Terraform, YAML and more"
+    )
+    kinds = parser.add_subparsers(dest="kind", metavar="KIND", title="kinds", required=True)
+    folder_command(
+        kinds, "cloudformation", "write one template for each stack, and the order to deploy them in"
+    )
+    folder_command(kinds, "kubernetes", "write YAML files that apply in name order")
+    config = arguments.command(kinds, "config", "print the file for a live cluster", _config)
+    config.add_argument("-n", "--name", required=True, help="the cluster's name")
+    config.add_argument(
+        "--eksctl", action="store_true", help="leave out the fields that eksctl does not know"
+    )
+    arguments.add_account(config)
+    config.add_argument("-o", "--output", choices=("yaml", "json"), default="yaml", help="the form of stdout")
+    arguments.add_output(
+        arguments.command(kinds, "schema", "print the file's JSON Schema, for editors", _schema)
+    )
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    arguments.add_file(parser)
+    arguments.add_offline(parser)
+    arguments.add_skip_check(parser)
+
+
+def source(args: argparse.Namespace) -> Source:
+    return {
+        "offline": args.offline,
+        "region": args.region,
+        "profile": args.profile,
+        "skip_checks": args.skip_check,
+    }
+
+
+def folder_command(kinds: Commands, kind: str, summary: str) -> argparse.ArgumentParser:
+    parser = arguments.command(kinds, kind, summary, partial(_folder, kind))
+    add_source(parser)
+    parser.add_argument("--out", required=True, metavar="DIR", help="where to write; other files in it stay")
+    arguments.add_output(parser)
+    return parser
+
+
+def _folder(kind: str, args: argparse.Namespace) -> int:
+    import kubewright
+
+    export = getattr(kubewright, f"export_{kind}")
+    configs = arguments.configs(args)
+    if not arguments.is_fleet(args, configs):
+        return write(args, {"": export(configs[0], **source(args))})
+    folders = [config.metadata.name for config in configs]
+    if len(set(folders)) < len(folders):
+        raise KubewrightError(
+            "Two of these clusters share a name, and so would share a folder. Export them apart."
+        )
+    return write(
+        args, {name: export(config, **source(args)) for name, config in zip(folders, configs, strict=True)}
+    )
+
+
+def write(args: argparse.Namespace, exports: dict[str, Export]) -> int:
+    """`exports` is by the folder under `--out`."""
+    from pathlib import Path
+
+    show_findings(warning for export in exports.values() for warning in export.warnings)
+    paths = [str(path) for name, export in exports.items() for path in export.write(Path(args.out, name))]
+    if args.output == "json":
+        print_json({"files": paths})
+    else:
+        say("\n".join(paths) or "This cluster has nothing of that kind, so no file was written.", fold=False)
+    return 0
+
+
+def _config(args: argparse.Namespace) -> int:
+    from kubewright.api.live import export_config
+    from kubewright.config.writer import dump
+
+    config = export_config(args.name, region=args.region, profile=args.profile)
+    if args.output == "json":
+        print_json(config.stated(eksctl_only=args.eksctl))
+    else:
+        print(dump(config, eksctl_only=args.eksctl), end="")
+    return 0
+
+
+def _schema(args: argparse.Namespace) -> int:
+    from kubewright.api.exports import export_schema
+
+    print_json(export_schema())
+    return 0

@@ -1,0 +1,106 @@
+"""`status`."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from kubewright.cli import arguments
+from kubewright.cli.output import finding_data, print_json, say, show_findings, table
+
+if TYPE_CHECKING:
+    from kubewright.api.status import PartStatus, Status
+    from kubewright.cli.arguments import Commands
+
+
+def register(commands: Commands) -> None:
+    parser = arguments.command(
+        commands, "status", "show a cluster's parts, their health, and what differs from the file", _status
+    )
+    arguments.add_file(parser, or_name=True)
+    arguments.add_output(parser)
+
+
+def _status(args: argparse.Namespace) -> int:
+    from kubewright.api.status import status
+
+    configs = [] if args.name is not None else arguments.configs(args)
+    fleet = arguments.is_fleet(args, configs)
+    found = [
+        status(c, region=None if fleet and c.metadata.region else args.region, profile=args.profile)
+        for c in configs
+    ]
+    found = found or [status(args.name, region=args.region, profile=args.profile)]
+    if args.output == "json":
+        print_json({"clusters": [_data(each) for each in found]} if fleet else _data(found[0]))
+    else:
+        for index, each in enumerate(found):
+            _show(each, first=index == 0)
+    return 0 if all(each.parts for each in found) else 1
+
+
+def _data(status: Status) -> dict[str, Any]:
+    from kubewright.cli.plan_json import plan_data
+
+    return {
+        "cluster": status.cluster,
+        "account": status.account,
+        "region": status.region,
+        "exists": bool(status.parts),
+        "healthy": status.healthy,
+        "parts": [
+            {"part": p.part, "state": p.state, "healthy": p.healthy, **p.details} for p in status.parts
+        ],
+        "plan": status.plan and plan_data(status.plan),
+        "findings": [finding_data(finding) for finding in status.findings],
+    }
+
+
+def _show(status: Status, *, first: bool) -> None:
+    from kubewright.cli import plan_text
+
+    where = f"{status.cluster} in {status.region}, account {status.account}"
+    if not first:
+        say()
+    if not status.parts:
+        say(f"There is no cluster {where}.")
+        return
+    say(f"Cluster {where}\n", "bold")
+    head, *rows = table(
+        [["PART", "STATE", "DETAILS"], *([p.part, p.state, _details(p)] for p in status.parts)]
+    )
+    say(head, "dim", fold=False)
+    for part, row in zip(status.parts, rows, strict=True):
+        say(row, "" if part.healthy else "red", fold=False)
+        for issue in part.details.get("issues", ()):
+            say(f"    {issue}", "red")
+    show_findings(each for each in status.findings if each.severity == "error" or each.id == "size-kept")
+    if status.plan is None:
+        return
+    for words, items in plan_text.notes(status.plan):
+        say(f"\n{words} {', '.join(items)}")
+    say(
+        "\nIt matches the file."
+        if status.plan.empty
+        else "\nIt differs from the file (kubewright plan shows each field):"
+    )
+    for step in status.plan.changes:
+        say(
+            f"  {plan_text.SIGNS[step.action or 'change']} {step.title}"
+            + (f": {step.reason}" if step.reason else ""),
+            "yellow",
+        )
+
+
+def _details(part: PartStatus) -> str:
+    details = part.details
+    words = [
+        details.get("version"),
+        "endpoint" in details and f"{details['endpoint']} endpoint",
+        "replicas" in details and f"{details['replicas']} replicas",
+        "nodes" in details
+        and f"{details['nodes']}{'/' + str(details['desired']) if 'desired' in details else ''} nodes",
+        "imageAgeDays" in details and f"image {details['imageAgeDays']} days old",
+        "name" in details and f"as {details['name']}",
+    ]
+    return ", ".join(word for word in words if word)

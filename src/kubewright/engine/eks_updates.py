@@ -1,0 +1,110 @@
+"""Drivers that change the control plane and managed node groups through the EKS API."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from time import monotonic
+from typing import Any, TypeVar
+
+from botocore.exceptions import ClientError
+
+from kubewright.clients.aws import error_code
+from kubewright.engine.lookup import within
+from kubewright.engine.run import Run, perform
+from kubewright.errors import KubewrightError
+from kubewright.plan.operations import RollNodeGroup, UpdateControlPlane, UpdateNodeGroup
+from kubewright.provider import updates
+from kubewright.snapshot.types import Described
+
+T = TypeVar("T")
+
+_IAM_DELAY = 120
+_UPDATE_TIMEOUT = 12 * 3600
+
+
+def patiently(run: Run, call: Callable[[], T]) -> T:
+    """Repeat a call while EKS is busy with another update, or does not see a new role yet."""
+    start = monotonic()
+
+    def attempt() -> tuple[T] | None:
+        try:
+            return (call(),)
+        except ClientError as error:
+            busy = error_code(error) == "ResourceInUseException"
+            if not updates.retryable(error) or (not busy and monotonic() - start > _IAM_DELAY):
+                raise
+            return None
+
+    return run.wait(attempt, "EKS to end its other update")[0]
+
+
+def _make(run: Run, work_out: Callable[[], Iterable[updates.Update]]) -> None:
+    """Each update is worked out again just before it starts: one that a killed run began may have ended."""
+
+    def start(kind: str) -> tuple[updates.Update, str | None] | None:
+        update = next((update for update in work_out() if update.kind == kind), None)
+        return (update, updates.start(run.aws.eks, update)) if update else None
+
+    try:
+        for kind in [update.kind for update in work_out()]:
+            run.note(kind)
+            if started := patiently(run, partial(start, kind)):
+                done = partial(updates.is_complete, run.aws.eks, *started)
+                run.wait(done, f"the {kind} update", _UPDATE_TIMEOUT)
+    except updates.UpdateFailed as error:
+        raise KubewrightError(str(error)) from None
+
+
+def _idle(run: Run, describe: Callable[[], Described], what: str) -> Described:
+    def poll() -> Described | None:
+        found = describe()
+        return None if found["status"] in ("CREATING", "UPDATING") else found
+
+    return run.wait(poll, what, _UPDATE_TIMEOUT)
+
+
+@perform.register
+def update_control_plane(operation: UpdateControlPlane, run: Run) -> None:
+    wanted = within(run, operation.stack).resolve(operation.properties)
+
+    def work_out() -> list[updates.Update]:
+        live = _idle(
+            run, lambda: run.aws.eks.describe_cluster(name=run.cluster)["cluster"], "the control plane"
+        )
+        return [*updates.untag(live, set(operation.untag)), *updates.cluster_updates(live, wanted)]
+
+    _make(run, work_out)
+
+
+def _node_group(run: Run, name: str) -> Described:
+    def describe() -> Described:
+        return run.aws.eks.describe_nodegroup(clusterName=run.cluster, nodegroupName=name)["nodegroup"]
+
+    return _idle(run, describe, f"node group {name}")
+
+
+@perform.register
+def update_node_group(operation: UpdateNodeGroup, run: Run) -> None:
+    wanted = run.resolve(operation.properties)
+
+    def work_out() -> list[updates.Update]:
+        live = _node_group(run, operation.name)
+        return [*updates.untag(live, set(operation.untag)), *updates.nodegroup_updates(live, wanted)]
+
+    _make(run, work_out)
+
+
+@perform.register
+def roll_node_group(operation: RollNodeGroup, run: Run) -> None:
+    wanted: dict[str, Any] = {"Version": operation.version, "ReleaseVersion": operation.release}
+    if operation.template_version:
+        template = _node_group(run, operation.name)["launchTemplate"]
+        wanted["LaunchTemplate"] = {"Version": _number(run, template, operation.template_version)}
+    wanted = run.resolve(wanted)
+    _make(run, lambda: updates.nodegroup_updates(_node_group(run, operation.name), wanted))
+
+
+def _number(run: Run, template: Mapping[str, str], version: str) -> str:
+    found = run.aws.ec2.describe_launch_template_versions(LaunchTemplateId=template["id"], Versions=[version])
+    return str(found["LaunchTemplateVersions"][0]["VersionNumber"])

@@ -1,0 +1,26 @@
+"""Drivers that are made of other drivers."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from kubewright.engine.run import Run, perform
+from kubewright.engine.stack_states import describe
+from kubewright.plan.operations import BindRecord, Sequence, WriteRecord
+from kubewright.plan.records import IDENTITY
+from kubewright.snapshot.types import PartRecord
+
+
+@perform.register
+def in_turn(operation: Sequence, run: Run) -> None:
+    *earlier, last = operation.operations
+    for each in earlier:
+        perform(each, replace(run, release=lambda: None))
+        run.check()
+    perform(last, run)
+
+
+@perform.register
+def bind_record(operation: BindRecord, run: Run) -> None:
+    if stack := describe(run.aws, operation.stack):
+        perform(WriteRecord(IDENTITY, PartRecord(items=(stack["StackId"],))), run)

@@ -1,0 +1,104 @@
+"""Watching stacks: their state, and why one failed."""
+
+from __future__ import annotations
+
+import threading
+from time import monotonic
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from botocore.exceptions import ClientError
+
+from kubewright.clients.aws import Aws
+from kubewright.engine.run import Run
+from kubewright.errors import KubewrightError
+from kubewright.snapshot.types import Described
+
+# A failed creation is not among them: its cause is reported at once, while AWS is still rolling back.
+_BUSY = (
+    "CREATE_IN_PROGRESS",
+    "DELETE_IN_PROGRESS",
+    "UPDATE_IN_PROGRESS",
+    "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS",
+    "UPDATE_ROLLBACK_IN_PROGRESS",
+    "UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS",
+)
+_OPERATION_STARTS = ("CREATE_IN_PROGRESS", "UPDATE_IN_PROGRESS", "DELETE_IN_PROGRESS")
+_STACK_TIMEOUT = 4 * 3600
+
+
+class _BusyStacks:
+    """One listing answers for every stack that is being waited for."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._ids: frozenset[str] = frozenset()
+        self._read = float("-inf")
+
+    def holds(self, aws: Aws, id: str, since: float) -> bool:
+        with self._lock:
+            now = monotonic()
+            oldest = min(max((now - since) / 10, 0.1), 1.0)
+            if now - self._read > oldest or (
+                self._read < since and id not in self._ids and now - self._read > 0.1
+            ):
+                listed = aws.pages("cloudformation", "list_stacks", "StackSummaries", StackStatusFilter=_BUSY)
+                self._ids = frozenset(stack["StackId"] for stack in listed)
+                self._read = monotonic()
+            return id in self._ids or self._read < since
+
+
+_busy: WeakKeyDictionary[Aws, _BusyStacks] = WeakKeyDictionary()
+
+
+def describe(aws: Aws, name_or_id: str) -> Described | None:
+    """None if the stack does not exist, or no longer does."""
+    try:
+        stack: Described = aws.cloudformation.describe_stacks(StackName=name_or_id)["Stacks"][0]
+    except ClientError as error:
+        if "does not exist" in str(error):
+            return None
+        raise
+    return None if stack["StackStatus"] == "DELETE_COMPLETE" else stack
+
+
+def settled(run: Run, id: str, *, rollback_too: bool = False) -> Described | None:
+    """The stack once nothing is going on in it; None if it is gone."""
+    since = monotonic()
+    listing = _busy.setdefault(run.aws, _BusyStacks())
+    busy = (*_BUSY, "ROLLBACK_IN_PROGRESS") if rollback_too else _BUSY
+
+    def poll() -> tuple[Described | None] | None:
+        if listing.holds(run.aws, id, since):
+            return None
+        stack = describe(run.aws, id)
+        return None if stack and stack["StackStatus"] in busy else (stack,)
+
+    return run.wait(poll, f"the stack {id.split('/')[1]}", _STACK_TIMEOUT)[0]
+
+
+def failure(aws: Aws, stack: Described) -> KubewrightError:
+    """The first resource that failed in the stack's last operation. What failed after it is only cascade."""
+    first: Any = None
+    pages = aws.cloudformation.get_paginator("describe_stack_events").paginate(StackName=stack["StackId"])
+    for event in (event for page in pages for event in page["StackEvents"]):
+        own = event.get("PhysicalResourceId") == stack["StackId"]
+        if own and event["ResourceStatus"] in _OPERATION_STARTS:
+            break
+        cancelled = "cancelled" in event.get("ResourceStatusReason", "")
+        if not own and event["ResourceStatus"].endswith("_FAILED") and not cancelled:
+            first = event
+    if first is None:
+        return KubewrightError(
+            f"It is in {stack['StackStatus']}. {stack.get('StackStatusReason', '')}".strip()
+        )
+    if first["ResourceType"] == "AWS::CloudFormation::Stack" and first.get("PhysicalResourceId"):
+        nested = aws.cloudformation.describe_stacks(StackName=first["PhysicalResourceId"])["Stacks"][0]
+        return failure(aws, nested)
+    reason = first.get("ResourceStatusReason", first["ResourceStatus"])
+    return KubewrightError(f"{first['LogicalResourceId']} ({first['ResourceType']}) failed: {reason}")
+
+
+def physical_id(aws: Aws, stack: str, logical_id: str) -> str:
+    found = aws.cloudformation.describe_stack_resource(StackName=stack, LogicalResourceId=logical_id)
+    return found["StackResourceDetail"]["PhysicalResourceId"]
