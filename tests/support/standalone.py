@@ -12,6 +12,7 @@ import boto3
 from kubewright.render.standalone import files
 
 PAGE = Path(__file__).parents[2] / "docs" / "cloudformation.md"
+ZONES = {f"AvailabilityZone{number}": f"us-west-2{letter}" for number, letter in enumerate("abc", 1)}
 
 
 def export(blueprint, folder):
@@ -29,7 +30,7 @@ def deploy(sandbox, folder, answers=None, bucket=None):
     # boto3's waiter would pause for half a minute, and its default session would outlive this sandbox.
     quick = SimpleNamespace(sleep=lambda _: time.sleep(0.25))
     with patch("botocore.waiter.time", quick), patch.object(boto3, "client", sandbox.client):
-        script["deploy"](folder, answers, bucket)
+        script["deploy"](folder, ZONES | (answers or {}), bucket)
 
 
 def settled(sandbox, stack):

@@ -48,7 +48,9 @@ def _lines(blueprint: Blueprint, steps: Sequence[Mapping[str, Any]], order_file:
         yield from (f"- `{step['upload']}` to `s3://{step['bucket']}/{step['key']}`" for step in uploads)
     yield "\n## Stacks\n\n| Wave | Template | Parameters |\n|---|---|---|"
     for step in (step for step in steps if "stack" in step):
-        filled = "<br>".join(f"`{name}`: {_said(source)}" for name, source in step["parameters"].items())
+        filled = "<br>".join(
+            f"`{name}`: {_said(source, blueprint)}" for name, source in step["parameters"].items()
+        )
         large = " (from S3: too long to send inline)" if step["fromS3"] else ""
         yield f"| {step['wave']} | `{step['template']}`{large} | {filled} |"
     if missing := left_out(blueprint):
@@ -56,9 +58,9 @@ def _lines(blueprint: Blueprint, steps: Sequence[Mapping[str, Any]], order_file:
         yield from (f"- {line}" for line in missing)
 
 
-def _said(source: Mapping[str, str]) -> str:
+def _said(source: Mapping[str, str], blueprint: Blueprint) -> str:
     if "output" in source:
         return f"the output `{source['output']}` of `{source['stack']}`"
     if "describeCluster" in source:
-        return f"`aws eks describe-cluster --query {source['describeCluster']}`"
+        return f"`aws eks describe-cluster --name {blueprint.name} --query {source['describeCluster']}`"
     return "yours to give. " + " ".join(source["ask"].replace("|", "\\|").replace("<", "&lt;").split())
