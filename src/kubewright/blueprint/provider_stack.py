@@ -21,14 +21,18 @@ PROVIDER = "ClusterResourceProvider"
 """The logical id of the nested stack."""
 CALLER_ACCESS = "CallerAccessEntry"
 
-_SETTINGS = "KubewrightSettings"
+_SETTINGS, _BUCKET = "KubewrightSettings", "KubewrightBucket"
 _SERVICE_TOKEN = Attr(PROVIDER, "Outputs.ServiceToken")
 
 
 def settings_of(stack: DeployedStack) -> dict[str, Any] | None:
     """The file's `clusterResourceProvider` that a deployed cluster stack was made with, if any."""
-    nested = stack.template.get("Resources", {}).get(PROVIDER)
-    return dict(json.loads(nested.get("Metadata", {}).get(_SETTINGS, "{}"))) if nested else None
+    stated = _metadata(stack).get(_SETTINGS)
+    return dict(json.loads(stated)) if stated else None
+
+
+def _metadata(stack: DeployedStack) -> Mapping[str, str]:
+    return dict(stack.template.get("Resources", {}).get(PROVIDER, {}).get("Metadata", {}))
 
 
 def add_control_plane(ctx: Context, properties: Mapping[str, Value], depends_on: Sequence[str]) -> None:
@@ -73,7 +77,9 @@ def take_fargate_profiles(ctx: Context) -> None:
 
 
 def _add_provider(ctx: Context, settings: ClusterResourceProvider) -> None:
-    bucket = settings.artifact_bucket or ctx.config.artifact_bucket
+    # A file that no longer names a bucket keeps the one that it had.
+    deployed = _metadata(ctx.deployed_cluster_stack) if ctx.deployed_cluster_stack else {}
+    bucket = settings.artifact_bucket or ctx.config.artifact_bucket or deployed.get(_BUCKET)
     if not bucket:
         raise ctx.refuse(
             "missing-field",
@@ -84,11 +90,11 @@ def _add_provider(ctx: Context, settings: ClusterResourceProvider) -> None:
     nested = provider_stack(ctx, settings, bucket)
     key = key_for(repr((nested.resources, nested.outputs)).encode(), ".json")
     url = url_of(bucket, key, ctx.region, ctx.partition.name)
-    stated = json.dumps(settings.stated() | {"artifactBucket": bucket}, sort_keys=True)
+    stated = json.dumps(settings.stated(), sort_keys=True)
     ctx.cluster_stack.add(
         PROVIDER,
         "AWS::CloudFormation::Stack",
-        attributes={"Metadata": {_SETTINGS: stated}},
+        attributes={"Metadata": {_SETTINGS: stated, _BUCKET: bucket}},
         TemplateURL=Artifact((url,), bucket, key, nested),
     )
 

@@ -22,6 +22,7 @@ def template_source(
     """`TemplateBody` or `TemplateURL` for a stack's document, once all that it needs is in S3."""
     for artifact, content in contents(stack):
         _upload(aws, artifact.bucket, artifact.key, content)
+        bucket = bucket or artifact.bucket
     body = compact(document).encode()
     if len(body) <= INLINE_LIMIT:
         return {"TemplateBody": body.decode()}

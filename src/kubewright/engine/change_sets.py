@@ -12,7 +12,8 @@ from kubewright.engine.stack_states import failure, physical_id, settled
 from kubewright.errors import KubewrightError
 from kubewright.plan.difference import at, put
 from kubewright.plan.operations import UpdateStack
-from kubewright.render.cloudformation import template
+from kubewright.provider.request import CLUSTER, FARGATE_PROFILE, revision
+from kubewright.render.cloudformation import Writer, template
 from kubewright.snapshot.types import Described
 
 # Attributes that only a replacement changes.
@@ -93,12 +94,16 @@ def _patched(operation: UpdateStack, run: Run) -> dict[str, Any]:
     for path in operation.paths:
         put(document, path, at(wanted, path))
     for path, value in operation.overrides.items():
-        put(document, path, value)
+        put(document, path, Writer(run.lookup).write(value))
     for name, resource in document["Resources"].items():
         if resource["Type"] == "AWS::AutoScaling::AutoScalingGroup":
             _keep_live_sizes(run, operation, name, resource["Properties"])
         elif resource["Type"] == "AWS::EKS::Nodegroup":
             _keep_live_group(run, operation, name, resource["Properties"])
+        elif resource["Type"] == CLUSTER and operation.overrides:
+            # The template may have these values already, if the cluster was changed behind it.
+            paths = (path[3:] for path in operation.overrides)
+            resource["Properties"]["Revision"] = revision(resource["Properties"].get("Revision"), paths)
     return document
 
 
@@ -145,11 +150,18 @@ def _surprises(changes: list[Described], announced: frozenset[str]) -> Iterator[
 
 def _harmless(change: Described, replaced: set[str]) -> bool:
     """CloudFormation doubts every attribute of a modified resource, even those that cannot change."""
+    # It doubts any change to a custom resource too, but our provider never gives one a new id.
+    if change["ResourceType"] in (CLUSTER, FARGATE_PROFILE):
+        return True
     causes = [
         d for d in change.get("Details", ()) if d["Target"].get("RequiresRecreation", "Never") != "Never"
     ]
     entities = [cause.get("CausingEntity", "").partition(".") for cause in causes]
     return bool(causes) and all(
-        cause.get("ChangeSource") == "ResourceAttribute" and source not in replaced and attribute in _LASTING
+        source not in replaced
+        and (
+            source == "ControlPlane"
+            or (cause.get("ChangeSource") == "ResourceAttribute" and attribute in _LASTING)
+        )
         for cause, (source, _, attribute) in zip(causes, entities, strict=True)
     )

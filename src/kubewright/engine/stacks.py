@@ -17,6 +17,7 @@ from kubewright.errors import KubewrightError
 from kubewright.plan.operations import CreateStack, DeleteStack, SettleStack
 from kubewright.plan.replacement import NEVER_REPLACED
 from kubewright.plan.states import BORN, STILLBORN
+from kubewright.provider.request import CLUSTER
 from kubewright.render.cloudformation import compact, template
 from kubewright.snapshot.types import Described
 
@@ -98,18 +99,23 @@ def _policy(stack: Stack) -> dict[str, str]:
     guarded = [
         f"LogicalResourceId/{resource.id}"
         for resource in stack.resources.values()
-        if resource.type in NEVER_REPLACED or resource.id == "ControlPlane"
+        if resource.type in NEVER_REPLACED
     ]
     if not guarded:
         return {}
+    # CloudFormation cannot tell beforehand that a custom resource stays. The provider itself sees to that.
+    custom = [f"LogicalResourceId/{r.id}" for r in stack.resources.values() if r.type == CLUSTER]
+    native = [resource for resource in guarded if resource not in custom]
     statements = [
         {"Effect": "Allow", "Action": "Update:*", "Principal": "*", "Resource": "*"},
-        {
-            "Effect": "Deny",
-            "Action": ["Update:Replace", "Update:Delete"],
-            "Principal": "*",
-            "Resource": guarded,
-        },
+        *(
+            {"Effect": "Deny", "Action": actions, "Principal": "*", "Resource": resources}
+            for actions, resources in (
+                (["Update:Replace", "Update:Delete"], native),
+                (["Update:Delete"], custom),
+            )
+            if resources
+        ),
     ]
     return {"StackPolicyBody": json.dumps({"Statement": statements})}
 

@@ -77,6 +77,9 @@ def version_step(inputs: Inputs, before: str, version: str) -> Step:
     extra: dict[Path, Any] = {
         (key[0].upper() + key[1:],): value for key, value in inputs.wanted.update_options.items()
     }
+    if _by_provider(stack):
+        # Or those of an earlier upgrade would stay in the template.
+        extra = {("Force",): None, ("RollbackConfig",): None, **extra}
     operation = _setting(inputs, stack, {("Version",): version, **extra})
     shown = (Change("Version", before, version),)
     return Step(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from kubewright.plan.difference import Path
+from kubewright.provider.request import CLUSTER, FARGATE_PROFILE
 
-NEVER_REPLACED = frozenset({"AWS::EKS::Cluster", "AWS::EC2::VPC", "AWS::EC2::Subnet"})
+NEVER_REPLACED = frozenset({"AWS::EKS::Cluster", CLUSTER, "AWS::EC2::VPC", "AWS::EC2::Subnet"})
 
 _RULE = "IpProtocol FromPort ToPort CidrIp CidrIpv6 GroupId"
 CREATE_ONLY: dict[str, tuple[Path, ...]] = {
@@ -46,8 +47,9 @@ CREATE_ONLY: dict[str, tuple[Path, ...]] = {
         "SQS::Queue": "FifoQueue QueueName",
     }.items()
 }
+_STANDS_FOR = {CLUSTER: "AWS::EKS::Cluster", FARGATE_PROFILE: "AWS::EKS::FargateProfile"}
 
 
 def replaces(type: str, path: Path) -> bool:
     """Whether changing the property at this path makes a new resource."""
-    return any(fixed == path[: len(fixed)] for fixed in CREATE_ONLY.get(type, ()))
+    return any(fixed == path[: len(fixed)] for fixed in CREATE_ONLY.get(_STANDS_FOR.get(type, type), ()))

@@ -13,12 +13,14 @@ from kubewright.convert.templates import evaluated
 from kubewright.plan.difference import Path, at, changes, differing, put, same
 from kubewright.plan.replacement import replaces
 from kubewright.plan.steps import Change
+from kubewright.provider.request import CLUSTER
 from kubewright.render.cloudformation import Json, Lookup, template
 from kubewright.snapshot.types import DeployedStack, Snapshot
 
 # The API is the truth for these, whatever the stack's copy says.
 BY_API: Mapping[str, frozenset[str] | None] = {
     "AWS::EKS::Cluster": None,
+    CLUSTER: None,
     "AWS::EKS::AccessEntry": None,
     "AWS::EKS::Capability": None,
     "AWS::EKS::Nodegroup": None,
