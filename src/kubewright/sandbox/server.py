@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 from kubewright.sandbox.core import AwsError, Cancelled
 from kubewright.sandbox.core.account import Account
 from kubewright.sandbox.core.faults import Dropped
+from kubewright.sandbox.kubernetes import karpenter_crds
 from kubewright.sandbox.services import SERVICES
 from kubewright.sandbox.wire import dispatch
 from kubewright.sandbox.wire.message import Reply, Request
@@ -113,6 +114,7 @@ def serve(directory: Path, port: int, time_scale: float, kubernetes: bool, owner
     server = _Server(("127.0.0.1", port), _Connection)
     url = f"http://127.0.0.1:{server.server_address[1]}"
     server.account = Account(SERVICES, directory, url, time_scale, kubernetes)
+    karpenter_crds.write(directory / "karpenter-crds")
     threading.Thread(target=server.serve_forever, args=(3600,), daemon=True).start()
     state = {"url": url, "pid": os.getpid(), "time_scale": time_scale, "kubernetes": kubernetes}
     (directory / "state.new").write_text(json.dumps(state))

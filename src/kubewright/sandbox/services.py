@@ -11,11 +11,17 @@ from kubewright.sandbox.aws.quotas import Quotas
 from kubewright.sandbox.aws.ssm import Ssm
 from kubewright.sandbox.aws.sts import Sts
 from kubewright.sandbox.aws.zones import Outposts, Zones
+from kubewright.sandbox.cloudformation import types
+from kubewright.sandbox.cloudformation.change_sets import ChangeSets
+from kubewright.sandbox.cloudformation.stacks import Stacks
 from kubewright.sandbox.core import Service
 from kubewright.sandbox.eks import SERVICES as EKS
 
+__all__ = ["SERVICES", "types"]
+
 SERVICES: list[type[Service]] = [
     AutoScaling,
+    ChangeSets,
     Iam,
     Images,
     Instances,
@@ -25,6 +31,7 @@ SERVICES: list[type[Service]] = [
     Outposts,
     Quotas,
     Ssm,
+    Stacks,
     Sts,
     Zones,
     *EKS,

@@ -129,7 +129,8 @@ def described(region: str, name: str, owner: str, day: date = _FIRST_RELEASE) ->
 @cache
 def catalog(region: str, release: int) -> tuple[dict[str, Json], dict[str, str]]:
     """The images by id, and the parameters, of every release up to this one."""
-    images, parameters = map(dict, catalog(region, release - 1)) if release else ({}, {})
+    earlier = catalog(region, release - 1) if release else ({}, {})
+    images, parameters = dict(earlier[0]), dict(earlier[1])
     day = _FIRST_RELEASE + timedelta(weeks=release)
     entries = list(_ubuntu(f"{day:%Y%m%d}"))
     for minor in _MINORS:

@@ -37,7 +37,7 @@ class Images(Service):
 
     @control
     def add_image(self, id: str = "", name: str = "custom", owner: str = ACCOUNT, **facts: object) -> Json:
-        image = image_catalog.described("", name, owner) | {"Public": owner != ACCOUNT} | facts
+        image: Json = image_catalog.described("", name, owner) | {"Public": owner != ACCOUNT} | facts
         image["ImageId"] = id or image["ImageId"]
         self._added[image["ImageId"]] = image
         return image

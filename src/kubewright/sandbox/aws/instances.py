@@ -110,7 +110,7 @@ class Instances(Service):
         launch, tags = self._merged(ctx, params)
         image = checked_image(ctx, launch)
         _check_user_data(launch)
-        card = next(iter(launch.pop("NetworkInterfaces", [])), {})
+        card: Json = next(iter(launch.pop("NetworkInterfaces", [])), {})
         state = moto_bridge.backend(ctx, "ec2")
         subnet_id = launch.pop("SubnetId", None) or card.get("SubnetId")
         subnet_id = subnet_id or next(iter(state.get_default_subnets().values())).id

@@ -43,7 +43,7 @@ class Group:
             if given in changes:
                 settings.pop(other, None)
         low, high = settings["MinSize"], settings["MaxSize"]
-        desired = changes.get("DesiredCapacity", min(max(settings.get("DesiredCapacity", low), low), high))
+        desired = changes.get("DesiredCapacity", min(max(settings.get("DesiredCapacity") or low, low), high))
         if low > high:
             raise AwsError(
                 "ValidationError", f"Max bound, {high}, must be greater than or equal to min bound, {low}"

@@ -80,8 +80,8 @@ class Ssm(Service):
         name, value = params["Name"], params["Value"]
         _check_name(name)
         parameter = self._held(ctx).get(name, _Parameter())
-        last = parameter.versions[-1] if parameter.versions else {"Version": 0, "Tier": "Standard"}
-        tier = params.get("Tier", last["Tier"])
+        last: Json = parameter.versions[-1] if parameter.versions else {"Version": 0, "Tier": "Standard"}
+        tier = params.get("Tier") or last["Tier"]
         if not value or len(value.encode()) > _VALUE_SIZES[tier]:
             raise _invalid(
                 f"{tier} tier parameters support a parameter value of 1 to {_VALUE_SIZES[tier]} characters."

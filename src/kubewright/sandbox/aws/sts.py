@@ -6,11 +6,12 @@ import base64
 import hashlib
 import secrets
 from datetime import timedelta
+from typing import Any
 
 from kubewright.sandbox.core import AwsError, Context, Host, Json, Service, control, operation
 
 
-def _listed(value: object) -> list[Json]:
+def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 

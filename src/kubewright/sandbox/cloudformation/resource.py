@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import secrets
 import string
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
-from kubewright.sandbox.core import Context, Json, times
+from kubewright.sandbox.core import AwsError, Context, Json, times
 from kubewright.sandbox.core.errors import not_modelled
 
 
@@ -64,6 +65,10 @@ class Resource:
         pairs = {**{name: name for name in names}, **renamed}
         return {to: self.properties[name] for to, name in pairs.items() if name in self.properties}
 
+    def stated(self, *but: str) -> Json:
+        """Every property but these."""
+        return {name: value for name, value in self.properties.items() if name not in but}
+
     def changed(self, old: Resource) -> set[str]:
         """Top-level properties that differ."""
         names = {*self.properties, *old.properties}
@@ -83,6 +88,8 @@ class ResourceType:
     """A custom name: with it set and unchanged, a replacement is refused."""
     unmodelled: ClassVar[tuple[str, ...]] = ()
     """Properties that are refused by name."""
+    modelled: ClassVar[str | None] = None
+    """If set, the only properties that are not refused, with spaces between them."""
 
     def create(self, r: Resource) -> None:
         raise NotImplementedError
@@ -115,3 +122,27 @@ def resource_type(*names: str) -> Callable[[T], T]:
 
 def tag_list(tags: dict[str, str]) -> list[dict[str, Any]]:
     return [{"Key": key, "Value": value} for key, value in tags.items()]
+
+
+def tag_changes(new: dict[str, str], old: dict[str, str]) -> tuple[dict[str, str], list[str]]:
+    """The tags to set, and the keys to remove."""
+    return {key: value for key, value in new.items() if old.get(key) != value}, [
+        key for key in old if key not in new
+    ]
+
+
+def is_missing(error: AwsError) -> bool:
+    return any(word in error.code for word in ("NotFound", "NoSuch", "NonExistent", ".Unknown"))
+
+
+def unless_missing(r: Resource, service: str, operation: str, /, **params: Any) -> None:
+    """A call that removes something which may be gone already."""
+    try:
+        r.ctx.call(service, operation, **params)
+    except AwsError as error:
+        if not is_missing(error):
+            raise
+
+
+def json_text(document: object) -> str:
+    return document if isinstance(document, str) else json.dumps(document)

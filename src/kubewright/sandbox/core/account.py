@@ -42,6 +42,7 @@ class Account:
         self._services: dict[type[Service], Service] = {}
         self._handlers: dict[tuple[str, str], tuple[Service, Callable[..., Json | None]]] = {}
         self._controls: dict[str, Callable[..., Any]] = {}
+        self._unlocked: set[str] = set()
         for kind in kinds:
             self.service(kind)
 
@@ -63,6 +64,7 @@ class Account:
                     self._handlers[kind.name, name.replace("_", "")] = (service, getattr(service, name))
                 if getattr(member, "is_control", False):
                     self._controls[name] = getattr(service, name)
+                    self._unlocked |= {name} & kind.unlocked
         found = self._services[kind]
         assert isinstance(found, kind)
         return found
@@ -176,6 +178,8 @@ class Account:
         }
         if name not in controls:
             raise ValueError(f"There is no control {name!r}. The controls are: held, {', '.join(controls)}.")
+        if name in self._unlocked:
+            return controls[name](**arguments)
         with self.lock:
             return controls[name](**arguments)
 

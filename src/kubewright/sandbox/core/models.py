@@ -101,7 +101,7 @@ def _checked(service: str, shape: Shape, value: Any, path: str) -> Any:
 
 def _broken_rule(service: str, shape: Shape, value: Any) -> str | None:
     kind, rules = shape.type_name, shape.metadata
-    if not isinstance(value, _TYPES[kind]):
+    if not issubclass(type(value), _TYPES[kind]):
         return f"Member must be of type {kind}"
     if kind == "structure":
         for name in shape.required_members:

@@ -44,6 +44,7 @@ _HANDLERS = {
 UNPARSED = {"s3": "https://s3.{region}.amazonaws.com", "route53": "https://route53.amazonaws.com"}
 """Services whose requests moto reads itself, and the address that it expects."""
 SERVICES = {*_HANDLERS, *UNPARSED}
+_IN_USE: list[Any] = vars(BackendDict)["_instances"]
 GLOBAL = ("iam", "s3", "route53")
 
 
@@ -100,13 +101,13 @@ def is_used(ctx: Context, service: str) -> bool:
     """Whether moto has made that state yet."""
     return any(
         backends.service_name == service and _place(ctx, service) in list(backends.get(ctx.account, {}))
-        for backends in BackendDict._instances
+        for backends in _IN_USE
     )
 
 
 def reset() -> None:
     # moto's own reset builds every backend anew before it throws it away.
-    for backends in BackendDict._instances:
+    for backends in _IN_USE:
         backends.clear()
     reset_model_data()
 
@@ -212,6 +213,8 @@ def _call_unparsed(ctx: Context, service: str, operation: str, params: Json) -> 
     status, headers, body = forward(
         service, request(ctx, service, wire["method"], target, wire["headers"] | signed, wire["body"])
     )
+    if status < 300 and model.has_streaming_output:
+        return {model.output_shape.serialization["payload"]: body}
     answer: Any = {"status_code": status, "headers": headers, "body": body}
     reply: Json = dict(create_parser("rest-xml").parse(answer, model.output_shape))
     if status >= 300:

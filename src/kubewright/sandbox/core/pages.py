@@ -72,7 +72,7 @@ class Pager:
         how = paging(service, operation)
         if how is None:
             return fetch()
-        token = params.get(how.takes)
+        token = params.get(how.takes, "")
         if token and token not in self._rests:
             raise AwsError("InvalidNextToken", "The specified token is not valid.", 400)
         whole = self._rests[token] if token else fetch()

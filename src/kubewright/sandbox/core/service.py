@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from kubewright.sandbox.core.faults import Faults
 
 Json = dict[str, Any]
-Handler = TypeVar("Handler", bound=Callable[..., "Json | None"])
+Handler = TypeVar("Handler", bound=Callable[..., Any])
 S = TypeVar("S", bound="Service")
 
 
@@ -64,7 +64,7 @@ class Service:
     name: ClassVar[str]
     """botocore's name for the service."""
     unlocked: ClassVar[frozenset[str]] = frozenset()
-    """Operations that wait for something, and so run without the lock."""
+    """Operations and controls that wait for something, and so run without the lock."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
