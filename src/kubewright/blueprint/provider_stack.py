@@ -40,7 +40,7 @@ def add_control_plane(ctx: Context, properties: Mapping[str, Value], depends_on:
     settings, stack = ctx.config.cluster_resource_provider or ClusterResourceProvider(), ctx.cluster_stack
     _add_provider(ctx, settings)
     # CloudFormation passes a stack's tags on to every resource but a custom one.
-    own = {tag["Key"]: tag["Value"] for tag in cast(list[dict[str, Value]], properties.get("Tags") or [])}
+    own = {tag["Key"]: tag["Value"] for tag in cast(list[Any], properties.get("Tags") or [])}
     more: dict[str, Value] = {
         "ServiceToken": _SERVICE_TOKEN,
         "Tags": layout.tag_list({**stack.tags, **own}),
