@@ -8,6 +8,7 @@ from kubewright.sandbox.aws.interfaces import Interfaces
 from kubewright.sandbox.aws.inventory import MotoInventory
 from kubewright.sandbox.aws.network import Network
 from kubewright.sandbox.aws.quotas import Quotas
+from kubewright.sandbox.aws.roles_anywhere import RolesAnywhere
 from kubewright.sandbox.aws.ssm import Ssm
 from kubewright.sandbox.aws.sts import Sts
 from kubewright.sandbox.aws.zones import Outposts, Zones
@@ -16,22 +17,26 @@ from kubewright.sandbox.cloudformation.change_sets import ChangeSets
 from kubewright.sandbox.cloudformation.stacks import Stacks
 from kubewright.sandbox.core import Service
 from kubewright.sandbox.eks import SERVICES as EKS
-
-__all__ = ["SERVICES", "types"]
+from kubewright.sandbox.functions.lambdas import Lambda
+from kubewright.sandbox.functions.machines import StepFunctions
 
 SERVICES: list[type[Service]] = [
     AutoScaling,
     ChangeSets,
+    types.custom.Exchanges,
     Iam,
     Images,
     Instances,
     Interfaces,
+    Lambda,
     MotoInventory,
     Network,
     Outposts,
     Quotas,
+    RolesAnywhere,
     Ssm,
     Stacks,
+    StepFunctions,
     Sts,
     Zones,
     *EKS,

@@ -188,7 +188,8 @@ class Pass:
                 member = self._reinstate(member, before, r)
             elif not skip and _differs(r, member.resource):
                 # What refused the update may well refuse its reverse, with nothing to reverse.
-                with suppress(*((AwsError, ResourceFailed) if touched else ())):
+                excused = touched and schemas.canonical(r.type) != schemas.CUSTOM
+                with suppress(*((AwsError, ResourceFailed) if excused else ())):
                     self._modify(member, r)
         except Exception as error:
             return self._fail(member, "UPDATE_FAILED", error)
