@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from kubewright.blueprint.karpenter import names
 from kubewright.blueprint.karpenter.names import DEFAULT_NAMESPACE, NAME, PART
 from kubewright.blueprint.karpenter.pools import class_named
 from kubewright.errors import Finding
@@ -54,6 +55,9 @@ def steps(inputs: Inputs, found: Installation, after: tuple[str, ...]) -> Planne
         )
         fix = "Delete them first, or put the karpenter section back."
         planned.findings.append(_stop(inputs, "karpenter-other-pools", message, fix))
+    elif removing and (users := _other_users_of_the_role(inputs, found, going)):
+        message = f"Karpenter cannot be removed while classes that are not ours use its nodes' role: {users}."
+        planned.findings.append(_stop(inputs, "karpenter-other-pools", message, "Delete them first."))
     elif removing:
         planned.steps += _orphans(found, going)
     elif any(item.part == PART for item in inputs.wanted.items.values()):
@@ -67,6 +71,17 @@ def steps(inputs: Inputs, found: Installation, after: tuple[str, ...]) -> Planne
                     _stop(inputs, "karpenter-class-in-use", message, "Put the class back.")
                 )
     return planned
+
+
+def _other_users_of_the_role(inputs: Inputs, found: Installation, going: set[str]) -> str:
+    """The controller keeps an instance profile for each, and IAM deletes no role that is in one."""
+    stack = names.deployed_stack(inputs.snapshot.deployed, inputs.base.name)
+    role = stack.resources.get(names.NODE_ROLE) if stack else None
+    return ", ".join(
+        name
+        for name, live in found.classes.items()
+        if role and live["spec"].get("role") == role.physical_id and Address.of(live).key not in going
+    )
 
 
 def _orphans(found: Installation, going: set[str]) -> list[Step]:

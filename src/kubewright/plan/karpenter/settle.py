@@ -57,7 +57,9 @@ def settle(
         take_over.inherit(data, stated, found, theirs, has_stack=stack is not None)
     for controller in found.controllers[:1]:
         data["controller"] = _over_live(inputs, data.get("controller", {}), controller_fields(controller))
-    _keep_pools(inputs, data, found, fresh=not (tool or found.controllers or found.pools))
+    if "nodePools" not in data and not _has_default_pool(inputs, found, tool, new=stack is None):
+        data["nodePools"] = []
+    _keep_pools(inputs, data, found)
 
     settled = Karpenter.model_validate(data)
     whole = take_over.without_old_role(inputs.config, effective, names.namespace(settled)) | {PART: data}
@@ -99,13 +101,19 @@ def _over_live(inputs: Inputs, stated: Data, live: Data) -> Data:
     return merged
 
 
-def _keep_pools(inputs: Inputs, data: Data, found: Installation, fresh: bool) -> None:
-    if "nodePools" not in data:
-        default, record = found.pools.get(pools.DEFAULT), inputs.snapshot.record.get(PART)
-        recorded = record is not None and f"NodePool/{pools.DEFAULT}" in record.items
-        if not (pools.WHOLE in filled(default) if default else fresh or recorded):
-            data["nodePools"] = []
+def _has_default_pool(inputs: Inputs, found: Installation, tool: str | None, *, new: bool) -> bool:
+    """Only a fresh install gets one, and keeps it."""
+    if default := found.pools.get(pools.DEFAULT):
+        return pools.WHOLE in filled(default)
+    if tool:
+        return False
+    record = inputs.snapshot.record.get(PART)
+    if record and f"NodePool/{pools.DEFAULT}" in record.items:
+        return True
+    return new if inputs.snapshot.kubernetes.unreachable else not (found.controllers or found.pools)
 
+
+def _keep_pools(inputs: Inputs, data: Data, found: Installation) -> None:
     other_default = (live := found.classes.get(pools.DEFAULT)) and not is_ours(live)
     for pool in data.get("nodePools", ()):
         node = dict(pools.inner(pool, "spec", "template", "spec"))
