@@ -18,6 +18,7 @@ from kubewright.snapshot.types import Described
 
 # Attributes that only a replacement changes.
 _LASTING = (
+    "AllocationId",
     "Arn",
     "GroupId",
     "RoleId",
