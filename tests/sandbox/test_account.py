@@ -69,6 +69,38 @@ def test_a_rule_that_names_a_group_blocks_it(sandbox):
     ec2.delete_security_group(GroupId=net.group)
 
 
+def test_a_route_needs_an_attached_gateway_and_a_subnet_has_one_table(sandbox):
+    ec2, net = sandbox.client("ec2"), make_network(sandbox)
+    gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
+    first, second = (ec2.create_route_table(VpcId=net.vpc)["RouteTable"]["RouteTableId"] for _ in range(2))
+    with refused("InvalidParameterValue", "different networks"):
+        ec2.create_route(RouteTableId=first, DestinationCidrBlock="0.0.0.0/0", GatewayId=gateway)
+    ec2.associate_route_table(RouteTableId=first, SubnetId=net.subnets[0])
+    with refused("Resource.AlreadyAssociated"):
+        ec2.associate_route_table(RouteTableId=second, SubnetId=net.subnets[0])
+
+
+def test_a_nat_gateway_holds_its_address_and_is_found_by_its_own_tags_only(sandbox):
+    ec2, net = sandbox.client("ec2"), make_network(sandbox)
+    address = ec2.allocate_address()["AllocationId"]
+    ec2.create_nat_gateway(SubnetId=net.subnets[0], AllocationId=address)
+    assert ec2.describe_nat_gateways(Filter=[{"Name": "tag-key", "Values": ["team"]}])["NatGateways"] == []
+    with refused("InvalidIPAddress.InUse"):
+        ec2.release_address(AllocationId=address)
+
+
+def test_a_groups_description_takes_no_apostrophe(sandbox):
+    with refused("InvalidParameterValue", "description"):
+        sandbox.client("ec2").create_security_group(GroupName="web", Description="the web's")
+
+
+def test_a_buckets_name_is_free_again_after_a_reset(sandbox):
+    for _ in range(2):
+        sandbox.reset()
+        sandbox.client("s3", "us-east-1").create_bucket(Bucket="bucket")
+    assert kinds(sandbox) == ["bucket"]
+
+
 def test_a_quota_stops_creation_until_it_is_raised(sandbox):
     ec2 = sandbox.client("ec2")
     for _ in range(5):

@@ -135,7 +135,7 @@ def test_roles_policies_queues_and_rules(sandbox):
             ),
             Profile=resource("IAM::InstanceProfile", Roles=[role]),
             Oidc=resource(
-                "IAM::OIDCProvider", Url="https://issuer.invalid/id/1", ClientIdList=["sts.amazonaws.com"]
+                "IAM::OIDCProvider", Url="https://issuer.invalid/id/1", ClientIdList=[f"client{later}"]
             ),
             Queue=resource(
                 "SQS::Queue",
@@ -166,6 +166,7 @@ def test_roles_policies_queues_and_rules(sandbox):
     assert policy["Document"]["Statement"][0]["Action"] == "sqs:DeleteMessage"
     assert queue["MessageRetentionPeriod"] == "600" and "sqs:DeleteMessage" in queue["Policy"]
     assert [target["Id"] for target in rule["Targets"]] == ["tTrue"]
+    assert facts(sandbox, "oidc-provider")[0]["ClientIDList"] == ["clientTrue"]
     assert facts(sandbox, "log-group")[0]["retentionInDays"] == 30
     assert facts(sandbox, "trust-anchor")[0]["name"] == "caTrue"
     assert stack.delete() == "DELETE_COMPLETE", stack.reasons

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import logging
 import os
@@ -108,6 +109,8 @@ def serve(directory: Path, port: int, time_scale: float, kubernetes: bool, owner
     """Serve until SIGTERM, or until the process `owner` ends."""
     logging.basicConfig(format="%(asctime)s %(name)s: %(message)s")
     warnings.filterwarnings("ignore", module="moto")
+    # Service models and catalogues are millions of objects that never die; scanning them often is costly.
+    gc.set_threshold(50_000, 20, 100)
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())

@@ -9,6 +9,8 @@ from kubewright.sandbox.aws.inventory import MotoInventory
 from kubewright.sandbox.aws.network import Network
 from kubewright.sandbox.aws.quotas import Quotas
 from kubewright.sandbox.aws.roles_anywhere import RolesAnywhere
+from kubewright.sandbox.aws.routing import Routing
+from kubewright.sandbox.aws.security_groups import SecurityGroups
 from kubewright.sandbox.aws.ssm import Ssm
 from kubewright.sandbox.aws.sts import Sts
 from kubewright.sandbox.aws.zones import Outposts, Zones
@@ -34,6 +36,8 @@ SERVICES: list[type[Service]] = [
     Outposts,
     Quotas,
     RolesAnywhere,
+    Routing,
+    SecurityGroups,
     Ssm,
     Stacks,
     StepFunctions,

@@ -106,6 +106,15 @@ class Instances(Service):
         return ctx.moto("ec2", "CreateLaunchTemplateVersion", params)
 
     @operation
+    def describe_launch_templates(self, ctx: Context, params: Json) -> Json:
+        known = moto_bridge.backend(ctx, "ec2").launch_templates
+        if unknown := [id for id in params.get("LaunchTemplateIds", []) if id not in known]:
+            raise AwsError(
+                "InvalidLaunchTemplateId.NotFound", f"The launch template {unknown[0]} does not exist."
+            )
+        return ctx.moto("ec2", "DescribeLaunchTemplates", params)
+
+    @operation
     def run_instances(self, ctx: Context, params: Json) -> Json:
         launch, tags = self._merged(ctx, params)
         image = checked_image(ctx, launch)

@@ -9,6 +9,8 @@ from functools import cache
 from kubewright.sandbox.core import AwsError, Context, Json, Service, control, operation
 
 VPCS = ("vpc", "L-F678F1CE")
+INTERNET_GATEWAYS = ("vpc", "L-A4707A72")
+NAT_GATEWAYS = ("vpc", "L-FE5A380F")
 ADDRESSES = ("ec2", "L-0263D0A3")
 ROLES = ("iam", "L-FE177D64")
 POLICIES_PER_ROLE = ("iam", "L-0DA4ABF3")
@@ -30,8 +32,8 @@ _VCPUS = {
 # AWS's defaults, but for vCPUs: a new account has almost none, so these are those of an account in use.
 _QUOTAS: dict[tuple[str, str], tuple[str, float]] = {
     VPCS: ("VPCs per Region", 5),
-    ("vpc", "L-A4707A72"): ("Internet gateways per Region", 5),
-    ("vpc", "L-FE5A380F"): ("NAT gateways per Availability Zone", 5),
+    INTERNET_GATEWAYS: ("Internet gateways per Region", 5),
+    NAT_GATEWAYS: ("NAT gateways per Availability Zone", 5),
     ADDRESSES: ("EC2-VPC Elastic IPs", 5),
     ROLES: ("Roles per account", 1000),
     POLICIES_PER_ROLE: ("Managed policies per role", 10),

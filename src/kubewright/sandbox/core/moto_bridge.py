@@ -109,6 +109,7 @@ def reset() -> None:
     # moto's own reset builds every backend anew before it throws it away.
     for backends in _IN_USE:
         backends.clear()
+        getattr(backends, "bucket_accounts", {}).clear()
     reset_model_data()
 
 

@@ -1,0 +1,72 @@
+"""What security groups refuse."""
+
+from __future__ import annotations
+
+import re
+
+from kubewright.sandbox.aws.network import ec2_state
+from kubewright.sandbox.core import AwsError, Context, Json, Service, operation
+
+_PUNCTUATION = "._-:/()#,@[]+=&;{}!$*"
+_TEXT = re.compile(f"[a-zA-Z0-9 {re.escape(_PUNCTUATION)}]{{0,255}}")
+
+
+def _check_text(what: str, text: str) -> None:
+    if not _TEXT.fullmatch(text):
+        raise AwsError(
+            "InvalidParameterValue",
+            (
+                f"Invalid {what}. Valid ones are strings less than 256 characters from the following set: "
+                f"a-zA-Z0-9 {_PUNCTUATION}"
+            ),
+        )
+
+
+def _authorize(ctx: Context, name: str, params: Json) -> Json:
+    for permission in params.get("IpPermissions", []):
+        for peers in ("IpRanges", "Ipv6Ranges", "UserIdGroupPairs", "PrefixListIds"):
+            for peer in permission.get(peers, []):
+                _check_text("rule description", peer.get("Description", ""))
+    return ctx.moto("ec2", name, params)
+
+
+class SecurityGroups(Service):
+    name = "ec2"
+
+    @operation
+    def create_security_group(self, ctx: Context, params: Json) -> Json:
+        _check_text("security group name", params["GroupName"])
+        _check_text("security group description", params["Description"])
+        return ctx.moto("ec2", "CreateSecurityGroup", params)
+
+    @operation
+    def authorize_security_group_ingress(self, ctx: Context, params: Json) -> Json:
+        return _authorize(ctx, "AuthorizeSecurityGroupIngress", params)
+
+    @operation
+    def authorize_security_group_egress(self, ctx: Context, params: Json) -> Json:
+        return _authorize(ctx, "AuthorizeSecurityGroupEgress", params)
+
+    @operation
+    def delete_security_group(self, ctx: Context, params: Json) -> Json:
+        which = (
+            {"GroupIds": [params["GroupId"]]}
+            if "GroupId" in params
+            else {"GroupNames": [params.get("GroupName")]}
+        )
+        group = ctx.moto("ec2", "DescribeSecurityGroups", which)["SecurityGroups"][0]
+        id, state = group["GroupId"], ec2_state(ctx)
+        if group["GroupName"] == "default":
+            raise AwsError(
+                "CannotDelete", f'the specified group: "{id}" name: "default" cannot be deleted by a user'
+            )
+        named = any(
+            rule.source_group.get("GroupId") == id
+            for groups in state.groups.values()
+            for other in groups.values()
+            if other.id != id
+            for rule in (*other.ingress_rules, *other.egress_rules)
+        )
+        if named or any(held.id == id for interface in state.enis.values() for held in interface.group_set):
+            raise AwsError("DependencyViolation", f"resource {id} has a dependent object")
+        return ctx.moto("ec2", "DeleteSecurityGroup", params)
