@@ -8,6 +8,7 @@ from typing import Any
 from kubewright.sandbox.cloudformation.resource import Resource, ResourceFailed, ResourceType, resource_type
 from kubewright.sandbox.cloudformation.types.ec2 import ec2, tagged
 from kubewright.sandbox.core import AwsError, Json, times
+from kubewright.sandbox.core.errors import not_modelled
 
 _LAUNCH = {"LaunchTemplate", "MixedInstancesPolicy", "VPCZoneIdentifier", "PlacementGroup"}
 _SIZES = ("MinSize", "MaxSize", "DesiredCapacity")
@@ -130,6 +131,8 @@ class ScalingGroup(ResourceType):
         return group
 
     def update(self, r: Resource, old: Resource) -> None:
+        if "AutoScalingReplacingUpdate" in r.definition.get("UpdatePolicy", {}):
+            raise not_modelled("AutoScalingReplacingUpdate")
         changed, before = r.changed(old), _described(r)
         tags, old_tags = _tags(r), _tags(old)
         if gone := [tag for key, tag in old_tags.items() if key not in tags]:

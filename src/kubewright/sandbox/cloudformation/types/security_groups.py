@@ -39,8 +39,15 @@ def _permission(rule: Json) -> Json:
     return {"IpProtocol": rule["IpProtocol"], _PEERS[name][0]: [peer], **ports}
 
 
-def _authorize(r: Resource, group: str, way: str, rule: Json) -> Json:
-    return ec2(r, f"AuthorizeSecurityGroup{way}", GroupId=group, IpPermissions=[_permission(rule)])
+def _authorize(r: Resource, group: str, way: str, rule: Json) -> str:
+    """The rule's id. CloudFormation takes a rule that is there already for its own."""
+    try:
+        made = ec2(r, f"AuthorizeSecurityGroup{way}", GroupId=group, IpPermissions=[_permission(rule)])
+    except AwsError as error:
+        if error.code != "InvalidPermission.Duplicate":
+            raise
+        return f"sgr-0{secrets.token_hex(8)}"
+    return str(made["SecurityGroupRules"][0]["SecurityGroupRuleId"])
 
 
 def _revoke(r: Resource, group: str, way: str, rule: Json) -> None:
@@ -68,8 +75,8 @@ class SecurityGroup(Ec2Type):
             for rule in before:
                 if rule not in new:
                     _revoke(r, r.physical_id, way, rule)
-            for index, rule in enumerate(new):
-                if rule not in before and rule not in new[:index]:
+            for rule in new:
+                if rule not in before:
                     _authorize(r, r.physical_id, way, rule)
 
     def update(self, r: Resource, old: Resource) -> None:
@@ -92,14 +99,7 @@ class Rule(ResourceType):
         if way == "Egress":
             # A group's first egress rule takes the place of its default one.
             _revoke(r, group, way, _ALL_OUT)
-        try:
-            id = _authorize(r, group, way, r.properties)["SecurityGroupRules"][0]["SecurityGroupRuleId"]
-        except AwsError as error:
-            # CloudFormation takes a rule that is there already for its own.
-            if error.code != "InvalidPermission.Duplicate":
-                raise
-            id = f"sgr-0{secrets.token_hex(8)}"
-        r.physical_id = r.attributes["Id"] = id
+        r.physical_id = r.attributes["Id"] = _authorize(r, group, way, r.properties)
 
     def update(self, r: Resource, old: Resource) -> None:
         self.delete(old)
