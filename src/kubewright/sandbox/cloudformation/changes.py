@@ -100,7 +100,8 @@ def _detail(attribute: str, name: str | None = None, recreation: str = "Never", 
 
 
 def _details(scope: Scope, old: Resource, entry: Json, earlier: dict[str, Json]) -> list[Json]:
-    written, now = entry.get("Properties", {}), {}
+    written = entry.get("Properties", {})
+    now: Json = {}
     for name, value in written.items():
         try:
             now |= scope.fields({name: value})

@@ -51,7 +51,8 @@ def _walk(
         finally:
             results.put((node, done))
 
-    failed, running = [], 0
+    failed: list[K] = []
+    running = 0
     while True:
         for node in order.get_ready() if go_on() else ():
             stack.ctx.clock.spawn(run, node)

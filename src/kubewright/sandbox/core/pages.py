@@ -82,8 +82,8 @@ class Pager:
         more = any(len(whole[key]) > size for key in lists)
         page = whole | {key: whole[key][:size] for key in lists} | ({how.more: more} if how.more else {})
         if more:
-            page[how.gives] = secrets.token_hex(16)
-            self._rests[page[how.gives]] = whole | {key: whole[key][size:] for key in lists}
+            token = page[how.gives] = secrets.token_hex(16)
+            self._rests[token] = whole | {key: whole[key][size:] for key in lists}
             if len(self._rests) > _TOKENS_KEPT:
                 del self._rests[next(iter(self._rests))]
         return page

@@ -37,7 +37,7 @@ class Function(ResourceType):
         name = r.properties.get("FunctionName") or r.generated_name()
         params = r.stated("Code", "Tags") | {"FunctionName": name, "Code": _code(r), "Tags": r.tags()}
         r.ctx.clock.wait_until(
-            lambda: not r.ctx.host.faults.is_new(params["Role"]), _ROLE_SECONDS, _ROLE_FLOOR
+            lambda: not r.ctx.host.faults.is_new(r.properties["Role"]), _ROLE_SECONDS, _ROLE_FLOOR
         )
         r.attributes = {"Arn": r.ctx.call("lambda", "CreateFunction", **params)["FunctionArn"]}
         r.physical_id = name

@@ -19,12 +19,13 @@ class _Live(dict[str, object]):
 
     def __init__(self, r: Resource, noun: str) -> None:
         super().__init__(r.attributes)
-        self._describe = lambda: r.ctx.quiet.call(
-            "ec2", f"Describe{noun}s", **{f"{noun}Ids": [r.physical_id]}
-        )[f"{noun}s"][0]
+        self._ctx, self._id, self._noun = r.ctx.quiet, r.physical_id, noun
 
     def get(self, key: str, default: object = None) -> object:
-        return _blocks(self._describe()) if key == "Ipv6CidrBlocks" else super().get(key, default)
+        if key != "Ipv6CidrBlocks":
+            return super().get(key, default)
+        found = self._ctx.call("ec2", f"Describe{self._noun}s", **{f"{self._noun}Ids": [self._id]})
+        return _blocks(found[f"{self._noun}s"][0])
 
 
 @resource_type("AWS::EC2::VPC")
@@ -119,7 +120,7 @@ class SubnetBlock(ResourceType):
 
 def _list_changes(r: Resource, old: Resource, *names: str) -> Json:
     """The Add… and Remove… arguments of one of EC2's Modify calls."""
-    changes = {}
+    changes: Json = {}
     for name in names:
         new, before = set(r.properties.get(name, [])), set(old.properties.get(name, []))
         changes |= {f"Add{name}": sorted(new - before), f"Remove{name}": sorted(before - new)}
