@@ -164,3 +164,31 @@ def test_the_issuer_answers_over_https_and_iam_names_it_without_its_port(sandbox
         Url=issuer, ClientIDList=["sts.amazonaws.com"]
     )
     assert made["OpenIDConnectProviderArn"].endswith(f"oidc-provider/127.0.0.1{urlsplit(issuer).path}")
+    provider = sandbox.client("iam").get_open_id_connect_provider(
+        OpenIDConnectProviderArn=made["OpenIDConnectProviderArn"]
+    )
+    assert f"https://{provider['Url']}" == issuer
+
+
+def test_remote_networks_must_not_overlap_the_vpc(cluster):
+    with refused(INVALID, "overlaps"):
+        cluster.configure(remoteNetworkConfig={"remoteNodeNetworks": [{"cidrs": ["10.0.128.0/20"]}]})
+    remote = {"remoteNodeNetworks": [{"cidrs": ["10.80.0.0/16"]}]}
+    cluster.configure(remoteNetworkConfig=remote)
+    assert cluster.described()["remoteNetworkConfig"] == remote
+
+
+def test_a_local_cluster_is_private_and_has_an_id_but_no_issuer(cluster):
+    outposts = ["arn:aws:outposts:us-west-2:123456789012:outpost/op-0123456789abcdef0"]
+    local = {
+        "name": "local",
+        "roleArn": cluster.role("local", "ec2"),
+        "outpostConfig": {"outpostArns": outposts, "controlPlaneInstanceType": "m5.large"},
+        "resourcesVpcConfig": {"subnetIds": cluster.network.subnets[:1], "endpointPrivateAccess": True},
+    }
+    with refused(INVALID, "only private"):
+        cluster.eks.create_cluster(**local)
+    local["resourcesVpcConfig"]["endpointPublicAccess"] = False
+    cluster.eks.create_cluster(**local)
+    eventually(lambda: cluster.eks.describe_cluster(name="local")["cluster"].get("id"))
+    assert "identity" not in cluster.eks.describe_cluster(name="local")["cluster"]

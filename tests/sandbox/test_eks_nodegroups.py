@@ -104,3 +104,16 @@ def test_a_shared_role_keeps_its_access_until_its_last_group_goes(cluster):
     assert [machine["ready"] for machine in cluster.machines()] == [True]
     cluster.delete_group("b")
     assert cluster.node_role not in cluster.call("list_access_entries")["accessEntries"]
+
+
+def test_nodes_with_no_way_out_join_through_vpc_endpoints(sandbox):
+    cluster = BareCluster(sandbox, routed=False)
+    cluster.configure(resourcesVpcConfig={"endpointPrivateAccess": True})
+    for service in ("ec2", "ecr.api", "ecr.dkr", "s3"):
+        sandbox.client("ec2").create_vpc_endpoint(
+            VpcId=cluster.network.vpc,
+            ServiceName=f"com.amazonaws.us-west-2.{service}",
+            VpcEndpointType="Interface",
+            SubnetIds=cluster.network.subnets,
+        )
+    assert cluster.add_group(size=1)["status"] == "ACTIVE"

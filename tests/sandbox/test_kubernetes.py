@@ -128,6 +128,22 @@ def test_a_self_managed_node_joins_once_its_role_is_let_in_and_can_be_drained(cl
     assert [end["drained"] for end in cluster.node_ends() if end["instance"] == instance] == [True]
 
 
+def test_a_pod_that_a_fargate_profile_selects_gets_a_node_of_its_own(cluster, kube):
+    role, selectors = (
+        cluster.role("fargate", "eks-fargate-pods"),
+        [{"namespace": "default", "labels": {"app": "job*"}}],
+    )
+    cluster.call(
+        "create_fargate_profile", fargateProfileName="jobs", podExecutionRoleArn=role, selectors=selectors
+    )
+    cluster.settled("fargate_profile", fargateProfileName="jobs")
+    kube.create(deployment("jobs", 2))
+    available(kube, "jobs", 2)
+    assert len(kube.list("v1", "Node", labels="eks.amazonaws.com/compute-type=fargate")) == 2
+    kube.delete("apps/v1", "Deployment", "jobs", "default")
+    eventually(lambda: not kube.list("v1", "Node", labels="eks.amazonaws.com/compute-type=fargate"))
+
+
 def test_a_deleted_namespace_goes_with_what_it_holds(kube):
     kube.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "brief"}})
     kube.create(deployment("brief", 1, namespace="brief"))

@@ -82,7 +82,9 @@ class Clusters(Eks):
             raise AwsError("ResourceLimitExceededException", "You have reached the limit of clusters.")
         self.host.service(Versions).require_offered(params.get("version", f"1.{DEFAULT}"))
         unassumable = f"Role with arn: {role}, could not be assumed because it does not exist"
-        require_role(ctx, role, "eks", unassumable, f"{unassumable} or the trusted entity is not correct")
+        # A local cluster's control plane runs on the user's own instances.
+        service = "ec2" if "outpostConfig" in params else "eks"
+        require_role(ctx, role, service, unassumable, f"{unassumable} or the trusted entity is not correct")
         check_key(ctx, params.get("encryptionConfig", []))
         facts = _facts(ctx, params)
         check_settings(ctx, facts)
