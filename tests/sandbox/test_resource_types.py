@@ -14,7 +14,9 @@ def change_in_place(sandbox, body):
     stack = Stack(sandbox)
     assert stack.create(body(False)) == "CREATE_COMPLETE", stack.reasons
     before = stack.ids
-    assert stack.update(body(True), Tags=[{"Key": "team", "Value": "a"}]) == "UPDATE_COMPLETE", stack.reasons
+    assert stack.update(body(True), Tags=[{"Key": "team", "Value": "a"}] * 2) == "UPDATE_COMPLETE", (
+        stack.reasons
+    )
     assert stack.ids == before
     return stack
 
@@ -39,7 +41,13 @@ def test_a_dual_stack_network(sandbox):
         return template(
             Vpc=resource("EC2::VPC", CidrBlock="10.0.0.0/16", EnableDnsHostnames=later),
             Six=resource("EC2::VPCCidrBlock", VpcId=VPC, AmazonProvidedIpv6CidrBlock=True),
-            Subnet=resource("EC2::Subnet", VpcId=VPC, CidrBlock="10.0.0.0/24", MapPublicIpOnLaunch=later),
+            Subnet=resource(
+                "EC2::Subnet",
+                VpcId=VPC,
+                CidrBlock="10.0.0.0/24",
+                MapPublicIpOnLaunch=later,
+                PrivateDnsNameOptionsOnLaunch={"HostnameType": "resource-name"},
+            ),
             SubnetSix=resource(
                 "EC2::SubnetCidrBlock", {"DependsOn": "Six"}, SubnetId=subnet, Ipv6CidrBlock=block
             ),
@@ -93,6 +101,7 @@ def test_a_dual_stack_network(sandbox):
     assert subnet["MapPublicIpOnLaunch"] and subnet["Ipv6CidrBlockAssociationSet"][0][
         "Ipv6CidrBlock"
     ].endswith("01::/64")
+    assert subnet["PrivateDnsNameOptionsOnLaunch"]["HostnameType"] == "resource-name"
     routes = ec2.describe_route_tables(RouteTableIds=[stack.ids["Table"]])["RouteTables"][0]["Routes"]
     (default,) = [route for route in routes if route.get("DestinationCidrBlock") == "0.0.0.0/0"]
     assert (default.get("NatGatewayId"), default.get("GatewayId")) == (stack.ids["Nat"], None)

@@ -78,8 +78,6 @@ def read(ctx: Context, params: Json, previous: Definition | None) -> Definition:
     if needed and not {needed, "CAPABILITY_NAMED_IAM"} & set(granted):
         raise AwsError("InsufficientCapabilitiesException", f"Requires capabilities : [{needed}]")
     tags = tag_map(params["Tags"]) if "Tags" in params else previous.tags if previous else {}
-    if len(tags) < len(params.get("Tags", [])):
-        raise invalid("Tag keys must be unique.")
     if any(key.lower().startswith("aws:") for key in tags):
         raise invalid("aws: prefixed tag key names are not allowed for external use.")
     declared = template.get("Parameters", {})

@@ -72,33 +72,40 @@ class VpcBlock(ResourceType):
         ec2(r, "DisassociateVpcCidrBlock", AssociationId=r.physical_id)
 
 
+_SWITCHES = ("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation", "EnableDns64")
+_PLACE = "VpcId CidrBlock Ipv6CidrBlock Ipv6Native AvailabilityZone AvailabilityZoneId OutpostArn"
+
+
+def _subnet_attributes(properties: Json) -> Json:
+    naming = properties.get("PrivateDnsNameOptionsOnLaunch", {})
+    records = ("EnableResourceNameDnsARecord", "EnableResourceNameDnsAAAARecord")
+    return {
+        **{name: {"Value": properties.get(name, False)} for name in _SWITCHES},
+        **{f"{name}OnLaunch": {"Value": naming.get(name, False)} for name in records},
+        "PrivateDnsHostnameTypeOnLaunch": naming.get("HostnameType", "ip-name"),
+    }
+
+
 @resource_type("AWS::EC2::Subnet")
 class Subnet(Ec2Type):
     noun, tag_kind = "Subnet", "subnet"
-    _SWITCHES = ("MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation", "EnableDns64")
-    modelled = (
-        "VpcId CidrBlock Ipv6CidrBlock Ipv6Native AvailabilityZone AvailabilityZoneId OutpostArn Tags "
-        + " ".join(_SWITCHES)
-    )
+    modelled = " ".join((_PLACE, *_SWITCHES, "PrivateDnsNameOptionsOnLaunch Tags"))
 
     def create(self, r: Resource) -> None:
-        self.make(r, **r.stated("Tags", *self._SWITCHES))
-        self._switch(r, {name for name in self._SWITCHES if r.properties.get(name)})
+        self.make(r, **r.pick(*_PLACE.split()))
+        self._switch(r, {})
         r.attributes = _Live(r, self.noun)
 
-    def _switch(self, r: Resource, names: set[str]) -> None:
-        for name in names & set(self._SWITCHES):
-            ec2(
-                r,
-                "ModifySubnetAttribute",
-                SubnetId=r.physical_id,
-                **{name: {"Value": r.properties.get(name, False)}},
-            )
+    def _switch(self, r: Resource, old: Json) -> None:
+        before = _subnet_attributes(old)
+        for name, value in _subnet_attributes(r.properties).items():
+            if value != before[name]:
+                ec2(r, "ModifySubnetAttribute", SubnetId=r.physical_id, **{name: value})
 
     def update(self, r: Resource, old: Resource) -> None:
         if "Ipv6CidrBlock" in r.changed(old):
             ec2(r, "AssociateSubnetCidrBlock", SubnetId=r.physical_id, **r.pick("Ipv6CidrBlock"))
-        self._switch(r, r.changed(old))
+        self._switch(r, old.properties)
         self.retag(r, old)
 
     def replaces(self, old: Json, new: Json) -> bool:
