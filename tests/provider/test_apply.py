@@ -1,0 +1,58 @@
+"""A cluster's life with the provider, through `apply` and `destroy`."""
+
+import pytest
+
+import kubewright
+from kubewright.errors import KubewrightError
+from tests.support.exports import demo
+
+
+def config(version="1.33", namespace="jobs", provider=(), **more):
+    profiles = [{"name": "jobs", "selectors": [{"namespace": namespace}]}] if namespace else []
+    fields = {
+        "metadata": {"version": version},
+        "availabilityZones": ["us-west-2a", "us-west-2b"],
+        "artifactBucket": "artifacts",
+        "clusterResourceProvider": dict(provider),
+        "addonsConfig": {"disableDefaultAddons": True},
+        "fargateProfiles": profiles,
+    }
+    return demo(**fields | more)
+
+
+def test_every_change_to_the_control_plane_goes_through_the_admin_role(sandbox):
+    eks = sandbox.client("eks")
+    sandbox.client("s3").create_bucket(
+        Bucket="artifacts", CreateBucketConfiguration={"LocationConstraint": "us-west-2"}
+    )
+    before = sandbox.inventory()
+
+    def converge(wanted, **flags):
+        kubewright.apply(wanted, skip_checks=["upgrade-health"], **flags)
+        assert kubewright.plan(wanted).changes == ()
+        return eks.describe_cluster(name="demo")["cluster"]
+
+    converge(config())
+    caller = sandbox.client("sts").get_caller_identity()["Arn"]
+    assert caller in eks.list_access_entries(clusterName="demo")["accessEntries"]
+
+    logging = {"cloudWatch": {"clusterLogging": {"enableTypes": ["api"]}}}
+    assert converge(config("1.34", provider={"queryIntervalSeconds": 30}, **logging))["version"] == "1.34"
+
+    off = {"clusterLogging": [{"types": ["api"], "enabled": False}]}
+    eks.update_cluster_config(name="demo", logging=off)
+    assert {"types": ["api"], "enabled": True} in converge(config("1.34", **logging))["logging"][
+        "clusterLogging"
+    ]
+
+    with pytest.raises(KubewrightError, match="allow-delete"):
+        kubewright.apply(config("1.34", "batch", **logging))
+    converge(config("1.34", "batch", **logging), allow_delete=True)
+    converge(config("1.34", None, **logging), allow_delete=True)
+    assert eks.list_fargate_profiles(clusterName="demo")["fargateProfileNames"] == []
+
+    kubewright.destroy(config(), delete_data=True)
+    assert [key for key in sandbox.inventory() if key not in before and "/s3/" not in key] == []
+    writes = [call for call in sandbox.calls(True, None) if call["service"] == "eks"]
+    others = [call["operation"] for call in writes if "AdminRole" not in call["caller"]]
+    assert [name for name in others if "Access" not in name] == ["UpdateClusterConfig"]  # The one by hand.
