@@ -131,10 +131,17 @@ def _stack(
         Change(id, {"Type": body["Type"]}) for id, body in stack.template.get("Resources", {}).items()
     )
     operation = DeleteStack(stack.name, stack.id)
-    step = Step(DELETE + stack.name, part, "delete", stacks.title(stack.name), operation, (), shown, _LEFT)
+    step = Step(
+        DELETE + stack.name, part, "delete", stacks.title(stack.name, part), operation, (), shown, _LEFT
+    )
     if group is None:
         return [step]
-    step = replace(step, title=node_groups.title(group.name), nodes=group.size, after=(DRAIN + stack.name,))
+    step = replace(
+        step,
+        title=node_groups.title(group.name if succeeded else group.known_as),
+        nodes=group.size,
+        after=(DRAIN + stack.name,),
+    )
     if any(old is group for old, _ in target.successors.values()):
         step = replace(step, action=None, title=f"removal of {step.title}")
     elif succeeded:

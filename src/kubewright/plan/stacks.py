@@ -14,8 +14,10 @@ from kubewright.plan.steps import Action, Change, Operation, Step
 from kubewright.render.cloudformation import template
 
 
-def title(name: str) -> str:
-    return f"stack {name}"
+def title(name: str, part: str = "") -> str:
+    """An access entry's stack is named by a digest, which would tell a reader nothing."""
+    kind, _, subject = part.partition("/")
+    return f"access entry {subject}" if kind == "accessentry" else f"stack {name}"
 
 
 def creation(inputs: Inputs, stack: Stack, reason: str = "") -> Step:
@@ -23,7 +25,16 @@ def creation(inputs: Inputs, stack: Stack, reason: str = "") -> Step:
     changes = [Change(id, None, resource) for id, resource in document["Resources"].items()]
     operation = CreateStack(stack, inputs.config.artifact_bucket)
     after = inputs.wanted.needs(stack)
-    return Step(stack.key, stack.part, "create", title(stack.name), operation, after, tuple(changes), reason)
+    return Step(
+        stack.key,
+        stack.part,
+        "create",
+        title(stack.name, stack.part),
+        operation,
+        after,
+        tuple(changes),
+        reason,
+    )
 
 
 def patch(inputs: Inputs, found: StackDelta, overrides: Mapping[Path, Any] | None = None) -> list[Operation]:
@@ -86,7 +97,13 @@ def update(inputs: Inputs, found: StackDelta) -> Step | None:
         return None
     needs = inputs.wanted.needs(stack)
     return Step(
-        stack.key, stack.part, action_of(found), title(stack.name), in_turn(operations), needs, tuple(changes)
+        stack.key,
+        stack.part,
+        action_of(found),
+        title(stack.name, stack.part),
+        in_turn(operations),
+        needs,
+        tuple(changes),
     )
 
 

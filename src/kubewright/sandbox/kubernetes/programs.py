@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-_PACKAGES = ("kubernetes-server=1.34", "etcd")
+_PACKAGES = ("kubernetes-server=1.34", "kubernetes-client=1.34", "etcd")
 _INSTALLERS = ("micromamba", "mamba", "conda")
 
 
@@ -71,7 +71,7 @@ def install() -> Programs:
         return programs
     said = (done.stderr or done.stdout).strip()[-500:]
     raise MissingPrograms(
-        f"{Path(installer).name} could not install {' and '.join(_PACKAGES)}: {said}\n{advice}"
+        f"{Path(installer).name} could not install {', '.join(_PACKAGES)}: {said}\n{advice}"
     )
 
 
