@@ -100,6 +100,8 @@ def remove(thing: Leftover, run: Run) -> None:
         except ClientError as error:
             code = error_code(error) or ""
             if code in _IN_USE or "currently in use" in str(error):
+                if refusal is None:
+                    run.note(f"waiting until {thing} is free")
                 refusal = error
                 return False
             if not (code.endswith("NotFound") or code in _ABSENT):
@@ -142,9 +144,9 @@ def _revoke(rule: Leftover, run: Run) -> None:
 
 def _delete_endpoint(endpoint: Leftover, run: Run) -> None:
     def is_in(*states: str) -> bool:
-        filters = [{"Name": "vpc-endpoint-id", "Values": [endpoint.id]}]
-        found = run.aws.pages("ec2", "describe_vpc_endpoints", "VpcEndpoints", Filters=filters)
-        return all(e["State"].lower() in states for e in found if e["VpcEndpointId"] == endpoint.id)
+        read = partial(run.aws.ec2.describe_vpc_endpoints, VpcEndpointIds=[endpoint.id])
+        found = unless_absent(read, "InvalidVpcEndpointId.NotFound")
+        return not found or all(one["State"].lower() in states for one in found["VpcEndpoints"])
 
     for refused in run.aws.ec2.delete_vpc_endpoints(VpcEndpointIds=[endpoint.id]).get("Unsuccessful", ()):
         if not refused["Error"]["Code"].endswith("NotFound") and not is_in("deleting", "deleted"):

@@ -146,12 +146,15 @@ def balancer_id(balancer: Described) -> str:
 
 def rules(groups: Iterable[Described]) -> Iterator[Rule]:
     for group in groups:
-        for egress, key in ((False, "IpPermissions"), (True, "IpPermissionsEgress")):
-            for permission in group.get(key, ()):
+        for egress, side in ((False, "IpPermissions"), (True, "IpPermissionsEgress")):
+            for permission in group.get(side, ()):
                 ports = {k: permission[k] for k in ("IpProtocol", "FromPort", "ToPort") if k in permission}
                 for peers, id in (("UserIdGroupPairs", "GroupId"), ("IpRanges", "CidrIp")):
                     for peer in permission.get(peers, ()):
-                        one = {**ports, peers: [{id: peer[id]}]}
+                        one = {
+                            **ports,
+                            peers: [{key: peer[key] for key in (id, "Description") if key in peer}],
+                        }
                         yield Rule(group, egress, one, peer[id], peer.get("Description", ""))
 
 
