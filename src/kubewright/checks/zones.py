@@ -53,7 +53,7 @@ def _control_plane(subject: Subject, places: list[Place]) -> Iterator[Finding]:
             map(subject.catalog.subnets.get, vpc.control_plane_subnet_ids),
         )
         zones = {f"{field}[{index}]": subnet.zone if subnet else None for index, subnet in enumerate(found)}
-    elif subject.has("vpc.subnets"):
+    elif subject.has("vpc.subnets") and not (subject.config.availability_zones and makes_vpc(subject)):
         used = (place for place in places if place.private or not vpc.control_plane_on_private_subnets)
         field, zones = "vpc.subnets", {place.path: place.zone for place in used}
     elif subject.config.availability_zones and makes_vpc(subject):

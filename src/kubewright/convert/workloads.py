@@ -44,7 +44,7 @@ def live_service_accounts(found: Found, *, objects_read: bool) -> list[Data]:
 
 def _metadata(place: str, live: Described) -> Data:
     def own(kind: str) -> Data:
-        implied = (MANAGER_LABEL, ROLE_ANNOTATION, "kubectl.kubernetes.io/")
+        implied = (MANAGER_LABEL, ROLE_ANNOTATION, "kubectl.kubernetes.io/", "kubewright/")
         return {key: value for key, value in live.get(kind, {}).items() if not key.startswith(implied)}
 
     space, _, name = place.partition("/")
