@@ -32,6 +32,13 @@ _TEXT = {
     "settings",
     "iamIdentityMappings",
 }
+# Old instance types that the regions of eksctl's examples do not offer, with a newer one of the same kind.
+_SUCCESSORS = {
+    "c3.8xlarge": "c5.9xlarge",
+    "p3.2xlarge": "g5.2xlarge",
+    "p3.8xlarge": "g5.12xlarge",
+    "p3dn.24xlarge": "g5.48xlarge",
+}
 _IAM = re.compile(r"arn:[\w-]+:iam::?(?!aws:)[^:]*:(role|user|policy|instance-profile)(/(?:.*/)?)([^/]+)")
 
 
@@ -139,6 +146,8 @@ class _Filler:
             "ami-": self.image,
             f"arn:{self.partition}:outposts": self.outpost,
         }
+        if key in ("instanceType", "instanceTypes"):
+            return _SUCCESSORS.get(value, value)
         if key == "idcInstanceArn":
             return f"arn:{self.partition}:sso:::instance/ssoins-0123456789abcdef"
         if _IAM.fullmatch(value):
