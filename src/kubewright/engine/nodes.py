@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from kubewright.clients.kubernetes import Unreachable
+from kubewright.clients.kubernetes import Refused, Unreachable
 from kubewright.engine.direct.eks import health_issues
 from kubewright.engine.drain import drain_instances, nodes_of
 from kubewright.engine.run import Run, TimedOut, perform
@@ -101,6 +101,11 @@ def await_nodes(operation: AwaitNodes, run: Run) -> None:
         if operation.required:
             raise
         run.note("the Kubernetes API is out of reach, so its nodes were not awaited")
+    except Refused as refusal:
+        # A file may well give whoever applies it no access to the cluster.
+        if operation.required or refusal.status not in (401, 403):
+            raise
+        run.note("you may not list the cluster's nodes, so they were not awaited")
     except TimedOut:
         raise KubewrightError(
             f"After {_JOIN_TIMEOUT // 60} minutes {said}. Look at the group's activity history, at the nodes' "
