@@ -93,10 +93,13 @@ def _offerings(subject: Subject, places: list[Place]) -> Iterator[Finding]:
         for name in names:
             offered = subject.catalog.instance_types[name].zones
             lacking = sorted(zone for zone in zones if zone and zone not in offered)
-            if not offered or not lacking or (not chosen and able):
+            if "ec2:DescribeInstanceTypeOfferings" in subject.snapshot.denied:
+                continue
+            if not lacking or (not chosen and able):
                 continue
             if group.name in subject.physical_names and subject.in_use(name):
                 continue
             cause = f"uses {name}, which is not offered in {', '.join(lacking)}."
-            fix = f"Choose another type, or one of its zones: {', '.join(sorted(offered))}."
+            others = f", or one of its zones: {', '.join(sorted(offered))}" if offered else ""
+            fix = f"Choose another type{others}."
             yield subject.finding("instance-type-zone", path, cause, fix)
