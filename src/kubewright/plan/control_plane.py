@@ -15,6 +15,7 @@ from kubewright.plan.parts import CLUSTER
 from kubewright.plan.stack_delta import StackDelta
 from kubewright.plan.steps import Change, Operation, Step
 from kubewright.provider.properties import api_form
+from kubewright.provider.updates import cluster_updates
 
 ID = "ControlPlane"
 SETTINGS, CLOSE, VERSION = "controlplane", "controlplane/close", "controlplane/version/"
@@ -89,7 +90,8 @@ def version_step(inputs: Inputs, before: str, version: str) -> Step:
 
 def updates(inputs: Inputs, found: StackDelta) -> Iterator[Step]:
     """All but the version, which the upgrade moves."""
-    stack = found.stack
+    stack, live = found.stack, inputs.snapshot.deployed.cluster or {}
+    found.drop_settled(ID, lambda properties: not cluster_updates(live, properties))
     own = [path for path in (*found.paths, *found.by_api) if path[:2] == ("Resources", ID) and len(path) > 3]
     apart = [path for path in own if path[3] == "Version" or (path[3] == _NETWORK and path[-1] in _ACCESS)]
     found.paths[:] = [path for path in found.paths if path not in apart]

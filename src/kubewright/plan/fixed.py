@@ -42,6 +42,9 @@ def findings(target: Target) -> Iterator[Finding]:
         yield _fixed(target, "kubernetesNetworkConfig.ipFamily")
     if config.vpc.id and config.vpc.id != live["resourcesVpcConfig"].get("vpcId"):
         yield _fixed(target, "vpc.id")
+    zones = set(target.live_config.availability_zones)
+    if config.availability_zones and zones and set(config.availability_zones) != zones:
+        yield _fixed(target, "availabilityZones")
     if config.cluster_resource_provider and not target.live_config.cluster_resource_provider:
         yield _fixed(target, "clusterResourceProvider")
     yield from _one_way(config, live)
@@ -76,7 +79,10 @@ def _one_way(config: ClusterConfig, live: Any) -> Iterator[Finding]:
 
 def stack_findings(target: Target, found: StackDelta) -> Iterator[Finding]:
     """The control plane, the VPC and its subnets are never replaced or removed."""
-    causes = [found.type_of(id) for id in found.removed if found.type_of(id) in NEVER_REPLACED]
+    gone = (found.before["Resources"].keys() - found.after["Resources"].keys()) & found.current[
+        "Resources"
+    ].keys()
+    causes = [found.type_of(id) for id in gone if found.type_of(id) in NEVER_REPLACED]
     for id, path in found.replaced.items():
         if id == "ControlPlane":
             causes.append(next((name for name in reversed(path) if name in _SOURCES), id))

@@ -18,6 +18,7 @@ from kubewright.plan.stack_delta import StackDelta, references
 from kubewright.plan.steps import Change, Operation, Step
 from kubewright.plan.target import Target
 from kubewright.plan.versions import minor
+from kubewright.provider.updates import nodegroup_updates
 from kubewright.snapshot import wants
 
 MANAGED, SELF_MANAGED = "ManagedNodeGroup", "NodeGroup"
@@ -71,6 +72,8 @@ def readiness(inputs: Inputs, stack: Stack, *, required: bool) -> Step:
 
 def update(inputs: Inputs, target: Target, found: StackDelta, group: Generation) -> Step | None:
     stack = found.stack
+    if live := group.managed:
+        found.drop_settled(MANAGED, lambda properties: not nodegroup_updates(live, properties))
     operations, shown = stacks.patch(inputs, found), list(found.changes())
     nodes, action = 0, stacks.action_of(found)
     if group.managed:
@@ -127,13 +130,8 @@ def _roll(
         release = wanted.get("ReleaseVersion") if "ReleaseVersion" in edited else None
         if target.upgrading and minor(live["version"]) < minor(target.version):
             version = target.version
-            shown.append(
-                Change(
-                    f"{MANAGED}.Version",
-                    ([live["version"], *target.hops][:-1] or [live["version"]])[-1],
-                    version,
-                )
-            )
+            before = target.hops[-2] if len(target.hops) > 1 else live["version"]
+            shown.append(Change(f"{MANAGED}.Version", before, version))
         elif "images" in inputs.options.refresh and not wanted.get("ReleaseVersion"):
             release = newest_release(inputs, live["amiType"], live["version"])
             if release in (None, live["releaseVersion"]):

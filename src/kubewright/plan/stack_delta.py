@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,6 +25,16 @@ BY_API: Mapping[str, frozenset[str] | None] = {
     "AWS::EKS::Capability": None,
     "AWS::EKS::Nodegroup": None,
     "AWS::AutoScaling::AutoScalingGroup": frozenset({"MinSize", "MaxSize", "DesiredCapacity"}),
+}
+# For these, "EKS needs no update" does not mean that nothing differs.
+_NOT_BY_VALUE = {
+    "Tags",
+    "Version",
+    "LaunchTemplate",
+    "AccessConfig",
+    "KubernetesNetworkConfig",
+    "EncryptionConfig",
+    "StorageConfig",
 }
 _OTHERS_TAGS = ("alpha.eksctl.io/", "eksctl.")
 
@@ -55,6 +65,18 @@ class StackDelta:
     def api_paths(self, id: str) -> list[Path]:
         """Within the resource's properties."""
         return [path[3:] for path in self.by_api if path[1] == id]
+
+    def drop_settled(self, id: str, holds: Callable[[Json], bool]) -> None:
+        """Forgets the properties that the live resource has already, such as a default that the file spells out."""
+        for name in (
+            {path[0] for path in self.api_paths(id)} - _NOT_BY_VALUE - set(self.replaced.get(id, ())[:1])
+        ):
+            value = at(self.after, ("Resources", id, "Properties", name))
+            plain = (
+                value is not None and not replaces(self.type_of(id), (name,)) and not any(references(value))
+            )
+            if plain and holds({name: value}):
+                self.by_api[:] = [path for path in self.by_api if (path[1], path[3]) != (id, name)]
 
     def touches(self, type: str) -> bool:
         return any(path[0] == "Resources" and self.type_of(path[1]) == type for path in self.paths)
