@@ -149,6 +149,7 @@ def test_a_scaling_group_launches_its_template_replaces_losses_and_leaves_nothin
     first, second = running(sandbox)
     assert {first["SubnetId"], second["SubnetId"]} == set(net.subnets)
     assert [group["GroupId"] for group in first["SecurityGroups"]] == [net.group]
+    assert first["CpuOptions"] == {"CoreCount": 1, "ThreadsPerCore": 2}
     assert first["IamInstanceProfile"]["Arn"].endswith("/nodes")
     assert {"Key": "team", "Value": "a"} in first["Tags"]
     user_data = ec2.describe_instance_attribute(InstanceId=first["InstanceId"], Attribute="userData")

@@ -38,6 +38,12 @@ def _traits(instance_type: str) -> Json:
     return dict(known[instance_type])
 
 
+def _cpus(instance_type: str) -> Json:
+    info = _traits(instance_type)["VCpuInfo"]
+    threads = info.get("DefaultThreadsPerCore", 1)
+    return {"CoreCount": info["DefaultVCpus"] // threads, "ThreadsPerCore": threads}
+
+
 def _check_user_data(data: Json) -> None:
     if len(data.get("UserData", "").rstrip("=")) * 3 // 4 > _USER_DATA_SIZE:
         raise AwsError("InvalidUserData.Malformed", f"User data is limited to {_USER_DATA_SIZE} bytes")
@@ -148,16 +154,23 @@ class Instances(Service):
                 {"ResourceType": k, "Tags": tags[k]} for k in ("instance", "volume") if tags[k]
             ],
         }
+        cpus = _cpus(kind) | launch.get("CpuOptions", {})
         replies = [ctx.moto("ec2", "RunInstances", launch) for _ in range(params["MaxCount"])]
         instances = [reply["Instances"][0] for reply in replies]
         for described in instances:
             instance = state.get_instance(described["InstanceId"])
-            facts = {"architecture": image["Architecture"], "platform": image.get("Platform")}
+            facts = {
+                "architecture": image["Architecture"],
+                "platform": image.get("Platform"),
+                "cpu_options": cpus,
+            }
             vars(instance).update(
                 facts, root_device_name=image.get("RootDeviceName"), virtualization_type="hvm"
             )
             instance.nics[0].add_tags({tag["Key"]: tag.get("Value", "") for tag in tags["network-interface"]})
-            described.update(Architecture=image["Architecture"], Platform=image.get("Platform"))
+            described.update(
+                CpuOptions=cpus, Architecture=image["Architecture"], Platform=image.get("Platform")
+            )
         return replies[0] | {"Instances": instances}
 
     def _merged(self, ctx: Context, params: Json) -> tuple[Json, dict[str, list[Json]]]:
