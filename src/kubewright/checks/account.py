@@ -68,7 +68,8 @@ def _references(subject: Subject) -> Iterator[Finding]:
     made_here = {each.value for each in subject.stated if each.key in ("roleName", "instanceRoleName")}
     where = f"account {subject.snapshot.account.id}, {subject.snapshot.account.region}"
     for each in subject.stated:
-        if not _is_reference(each) or each.value not in missing:
+        is_caller = each.value == subject.snapshot.account.principal_role
+        if not _is_reference(each) or each.value not in missing or is_caller:
             continue
         if ":role/" in each.value and each.value.rpartition("/")[2] in made_here:
             continue

@@ -94,6 +94,10 @@ def _association(found: Found, live: Described, part: str, suffix: str) -> Data:
 
 
 def live_addons(found: Found) -> Data:
+    outpost = found.cluster.get("outpostConfig")
+    if outpost and not outpost.get("etcdInstanceType"):
+        # A file for such a control plane can list none.
+        return {}
     deployed, stack = found.snapshot.deployed, found.cluster_stack
     auto_mode = bool(found.cluster.get("computeConfig", {}).get("enabled"))
     lacking = set(addons.default_names(found.snapshot.account.partition, auto_mode=auto_mode)) - {
