@@ -28,7 +28,7 @@ def actions(plan):
 class Cluster:
     def __init__(self, sandbox, data=BARE):
         self.sandbox, self.data, self.name = sandbox, data, data["metadata"]["name"]
-        self._api = None
+        self._api = self.applied = None
 
     @property
     def api(self):
@@ -40,9 +40,14 @@ class Cluster:
     def config(self, karpenter=None, **fields):
         return ClusterConfig.from_data(deepcopy({**self.data, "karpenter": karpenter, **fields}))
 
+    def try_apply(self, config, **options):
+        self.applied = None
+        kubewright.apply(config, **options)
+        self.applied = config
+
     def apply(self, config, **options):
         """Applies the file, after which there must be nothing left to do."""
-        kubewright.apply(config, **options)
+        self.try_apply(config, **options)
         assert actions(kubewright.plan(config)) == {}
 
     def get(self, kind, name, namespace=None):

@@ -1,6 +1,7 @@
 """Add, change, upgrade and remove, on a real API server with the official CRDs. Each ends in an empty plan."""
 
 import re
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -9,6 +10,7 @@ from kubewright import karpenter
 from kubewright.errors import KubewrightError
 from tests.karpenter.cluster import Cluster, actions, pool
 from tests.karpenter.test_migrate import OLD
+from tests.support.eks import eventually
 from tests.support.shared import needs_shared
 
 pytestmark = needs_shared
@@ -30,14 +32,15 @@ def live(module_sandbox):
 
 @pytest.fixture
 def bare(live):
-    kubewright.apply(live.config(), **ANYTHING)
+    live.try_apply(live.config(), **ANYTHING)
     return live
 
 
 @pytest.fixture
 def cluster(live):
     """With the pool `web`, and a node in it."""
-    kubewright.apply(live.config(section()), **ANYTHING)
+    if live.applied != (config := live.config(section())):
+        live.try_apply(config, **ANYTHING)
     if not live.nodes():
         live.run_pod(pool="web")
     return live
@@ -117,6 +120,8 @@ def test_a_new_image_is_taken_only_when_asked_for(cluster):
     config = cluster.config(section())
     cluster.sandbox.control("publish_images")
     assert kubewright.plan(config).empty
+    (image,) = cluster.get("EC2NodeClass", "default")["spec"]["amiSelectorTerms"]
+    assert image["alias"] in kubewright.export_kubernetes(config).files["80-node-classes.yaml"]
     assert actions(kubewright.plan(config, refresh=["images"], only=["karpenter"])) == {
         "EC2NodeClass default": "roll"
     }
@@ -129,7 +134,7 @@ def test_a_rule_that_only_the_server_knows_stops_every_pool_change(cluster):
     with pytest.raises(
         KubewrightError, match=r"(?s)karpenter.nodePools\[1\]: .*'schedule' must be set with 'duration'"
     ):
-        kubewright.apply(cluster.config(section(pool("web", limits={"cpu": 99}), broken)))
+        cluster.try_apply(cluster.config(section(pool("web", limits={"cpu": 99}), broken)))
     assert cluster.names("NodePool") == ["web"]
     assert cluster.get("NodePool", "web")["spec"]["limits"] == {"cpu": 10}
 
@@ -150,16 +155,20 @@ def test_a_policy_attached_by_hand_is_shown_and_detached(cluster):
     assert needed in attached and extra not in attached
 
 
-def test_an_upgrade_goes_crds_then_policy_then_controller_and_restarts_no_node(cluster):
-    nodes, config = cluster.nodes().keys(), cluster.config(section(version="1.14.1"))
-    steps = {step.id: step for step in kubewright.plan(config).changes}
-    crds = {id for id in steps if id.startswith("CustomResourceDefinition/")}
-    assert crds and crds <= set(steps["eksctl-demo-karpenter"].after)
-    assert "eksctl-demo-karpenter" in steps["Deployment/karpenter/karpenter"].after
-    cluster.apply(config)
-    assert cluster.controller()["image"].endswith(":1.14.1")
-    assert "capacitybuffers.autoscaling.x-k8s.io" in cluster.names("CustomResourceDefinition")
-    assert cluster.nodes().keys() == nodes
+def test_with_kubernetes_the_controller_is_upgraded_first_and_the_nodes_roll_last(cluster):
+    metadata = cluster.data["metadata"] | {"version": "1.35"}
+    plan = kubewright.plan(cluster.config(section(version="1.14.1"), metadata=metadata))
+    order = list(TopologicalSorter({step.id: step.after for step in plan.steps}).static_order())
+    (hop,) = [step for step in plan.steps if step.title == "control plane to 1.35"]
+    (roll,) = [step for step in plan.steps if step.part == "karpenter" and step.action == "roll"]
+    assert order.index("karpenter:ready") < order.index(hop.id) < order.index(roll.id)
+    assert roll.nodes == 1
+
+
+def test_the_exported_file_has_the_pools_and_an_empty_plan(cluster):
+    config = kubewright.export_config("demo")
+    assert [each.name for each in config.karpenter.node_pools] == ["web"]
+    assert actions(kubewright.plan(config)) == {}
 
 
 def test_a_dropped_pool_goes_with_its_nodes_and_other_pools_stay(cluster, their_pool):
@@ -199,16 +208,6 @@ def test_what_would_strand_nodes_stops_before_any_change(cluster, their_pool, ed
     assert cluster.names("NodePool") == ["theirs", "web"]
 
 
-def test_the_controller_can_move_to_a_role_through_oidc(cluster):
-    config = cluster.config(section(controller={"identity": "irsa"}), iam={"withOIDC": True})
-    cluster.apply(config, **ANYTHING)
-    annotations = cluster.get("ServiceAccount", "karpenter", "karpenter")["metadata"]["annotations"]
-    assert ":role/" in annotations["eks.amazonaws.com/role-arn"]
-    assert (
-        cluster.sandbox.client("eks").list_pod_identity_associations(clusterName="demo")["associations"] == []
-    )
-
-
 def test_migrated_objects_are_accepted_by_the_official_crds(cluster):
     for body in karpenter.migrate(OLD).objects:
         body["metadata"]["name"] += "-migrated"
@@ -223,3 +222,48 @@ def test_the_server_accepts_the_whole_of_the_old_release(cluster):
     assert [cluster.api.apply(body, dry_run=True, force=True)["kind"] for body in bodies] == [
         b["kind"] for b in bodies
     ]
+
+
+def test_an_upgrade_goes_crds_then_policy_then_controller_and_restarts_no_node(cluster):
+    nodes, config = cluster.nodes().keys(), cluster.config(section(version="1.14.1"))
+    steps = {step.id: step for step in kubewright.plan(config).changes}
+    crds = {id for id in steps if id.startswith("CustomResourceDefinition/")}
+    assert crds and crds <= set(steps["eksctl-demo-karpenter"].after)
+    assert "eksctl-demo-karpenter" in steps["Deployment/karpenter/karpenter"].after
+    cluster.apply(config)
+    assert cluster.controller()["image"].endswith(":1.14.1")
+    assert "capacitybuffers.autoscaling.x-k8s.io" in cluster.names("CustomResourceDefinition")
+    assert cluster.nodes().keys() == nodes
+
+
+def test_the_controller_can_move_to_a_role_through_oidc(live):
+    cluster = live
+    cluster.try_apply(cluster.config(section(version="1.14.1")), **ANYTHING)
+    config = cluster.config(
+        section(version="1.14.1", controller={"identity": "irsa"}), iam={"withOIDC": True}
+    )
+    cluster.apply(config, **ANYTHING)
+    annotations = cluster.get("ServiceAccount", "karpenter", "karpenter")["metadata"]["annotations"]
+    assert ":role/" in annotations["eks.amazonaws.com/role-arn"]
+    assert (
+        cluster.sandbox.client("eks").list_pod_identity_associations(clusterName="demo")["associations"] == []
+    )
+
+
+def test_removal_that_a_dead_controller_holds_up_says_so_and_goes_on_later(live):
+    cluster = live
+    if not cluster.nodes():
+        cluster.try_apply(cluster.config(section()), **ANYTHING)
+        cluster.run_pod(pool="web")
+
+    def scale(replicas):
+        cluster.api.patch("apps/v1", "Deployment", "karpenter", {"spec": {"replicas": replicas}}, "karpenter")
+
+    scale(0)
+    eventually(lambda: not cluster.api.list("v1", "Pod", "karpenter"))
+    with pytest.raises(KubewrightError, match="still has 1 of its nodes .* See that the controller runs"):
+        cluster.try_apply(cluster.config(), allow_delete=True, drain_timeout=0.2)
+    assert cluster.nodes() and cluster.sandbox.client("iam").get_role(RoleName=ROLE)
+    scale(1)
+    cluster.apply(cluster.config(), allow_delete=True)
+    assert cluster.nodes() == {}

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 import kubewright
+from kubewright.blueprint import layout
 from kubewright.clients import kubernetes
 from kubewright.clients.karpenter_crds import fetch
 from tests.karpenter.cluster import BARE, Cluster, actions
@@ -29,7 +30,9 @@ NODE_POLICIES = [
 @pytest.fixture
 def cluster(sandbox):
     cluster = Cluster(sandbox, BARE | {"iam": {"withOIDC": True}})
-    kubewright.apply(cluster.config())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(layout, "SIGNATURE", "[created and managed by eksctl]")
+        kubewright.apply(cluster.config())
     return cluster
 
 
@@ -80,7 +83,19 @@ def helm_install(cluster, namespace, role_arn, node_role):
                 {"apiVersion": f"{group}/v1", "kind": kind, "metadata": {"name": "old"}, "spec": spec}
             )
     arn = cluster.sandbox.client("iam").get_role(RoleName=node_role)["Role"]["Arn"]
-    cluster.sandbox.client("eks").create_access_entry(clusterName="demo", principalArn=arn, type="EC2_LINUX")
+    mapping = {
+        "rolearn": arn,
+        "username": "system:node:{{EC2PrivateDNSName}}",
+        "groups": ["system:bootstrappers", "system:nodes"],
+    }
+    roles = yaml.safe_load(
+        ((cluster.get("ConfigMap", "aws-auth", "kube-system") or {}).get("data") or {}).get("mapRoles", "[]")
+    )
+    metadata = {"name": "aws-auth", "namespace": "kube-system"}
+    data = {"mapRoles": json.dumps([*roles, mapping])}
+    cluster.api.apply(
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}, force=True
+    )
     cluster.run_pod(**{"karpenter.sh/nodepool": "old"})
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from kubewright import checks
 from kubewright.api.findings import passed
+from kubewright.api.kinds import Cluster, eks_only
 from kubewright.api.regions import offline_region
 from kubewright.blueprint.build import build
 from kubewright.blueprint.graph import Blueprint
-from kubewright.config import ClusterConfig
 from kubewright.errors import Finding
 from kubewright.snapshot.offline import offline as offline_snapshot
 from kubewright.snapshot.types import Snapshot
@@ -24,24 +24,29 @@ class Built:
 
 
 def built(
-    config: ClusterConfig,
+    config: Cluster,
     *,
     offline: bool = False,
     region: str | None = None,
     profile: str | None = None,
     skip_checks: Iterable[str] = (),
+    objects: bool = False,
 ) -> Built:
-    """Raises `InvalidConfig` if a check finds an error. A live cluster keeps what the file does not state."""
-    skipped = frozenset(skip_checks)
+    """Raises `InvalidConfig` if a check finds an error. A live cluster keeps what the file does not state.
+
+    `objects` has the Kubernetes API read for that too.
+    """
+    config, skipped = eks_only(config, "This command"), frozenset(skip_checks)
     if not offline:
-        from kubewright.api.planning import aimed
+        from kubewright.api.planning import aimed, with_live_karpenter
         from kubewright.api.session import Session, explained
         from kubewright.plan.inputs import Options
 
         with explained():
             session = Session(config.metadata.name, config, region, profile)
             target, _, warnings = aimed(session, config, Options(skip_checks=skipped))
-        return Built(target.wanted, target.snapshot, warnings)
+            wanted = with_live_karpenter(session, target) if objects else target.wanted
+        return Built(wanted, target.snapshot, warnings)
     snapshot = offline_snapshot(config, offline_region(config, region, profile))
     if config.karpenter:
         from kubewright.clients.karpenter_crds import fetch

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from kubewright.api.building import built
+from kubewright.api.kinds import Cluster, Kinds
 from kubewright.blueprint.values import AccountId, Image, Symbol
 from kubewright.config import ClusterConfig
-from kubewright.errors import Finding, KubewrightError
+from kubewright.errors import Finding, InvalidConfig, KubewrightError
 
 
 class Source(TypedDict, total=False):
@@ -52,7 +53,7 @@ class Export(Mapping[str, str | bytes]):
         return paths
 
 
-def export_cloudformation(config: ClusterConfig, **source: Unpack[Source]) -> Export:
+def export_cloudformation(config: Cluster, **source: Unpack[Source]) -> Export:
     """One `<stack name>.json` for each stack, and the order to deploy them in."""
     from kubewright.render import standalone
 
@@ -69,17 +70,28 @@ def export_cloudformation(config: ClusterConfig, **source: Unpack[Source]) -> Ex
     return Export(standalone.files(found.blueprint, lookup), (*found.warnings, *notes))
 
 
-def export_kubernetes(config: ClusterConfig, **source: Unpack[Source]) -> Export:
+def export_kubernetes(config: Cluster, **source: Unpack[Source]) -> Export:
     """YAML files that apply in name order. What is not known yet stands as `${NAME}`."""
     from kubewright.plan.facts import lookup_in
     from kubewright.render.kubernetes import files
 
-    found = built(config, **source)
+    found = built(config, objects=True, **source)
     return Export(files(found.blueprint, lookup_in(found.snapshot)), found.warnings)
 
 
-def export_schema() -> dict[str, Any]:
+def export_kops(config: Cluster, **source: Unpack[Source]) -> Export:
+    """One file, `kops.yaml`, with the Cluster and its InstanceGroups."""
+    if isinstance(config, ClusterConfig):
+        message = f"export kops is for a KopsCluster, and {config.metadata.name} is an EKS cluster."
+        raise InvalidConfig([config.finding("wrong-kind", "kind", message, "Use export cloudformation.")])
+    from kubewright.api.kops_spec import exported
+
+    text, warnings = exported(config, **source)
+    return Export({"kops.yaml": text}, warnings)
+
+
+def export_schema(kind: Literal["ClusterConfig", "KopsCluster"] = "ClusterConfig") -> dict[str, Any]:
     """The file's JSON Schema, for editors."""
     from kubewright.config.schema import json_schema
 
-    return json_schema()
+    return json_schema(Kinds()[kind])

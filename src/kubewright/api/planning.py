@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 from kubewright import checks
 from kubewright.api.findings import passed
 from kubewright.api.session import Session
-from kubewright.blueprint.graph import Direct, Manifest
+from kubewright.blueprint.graph import Blueprint, Direct, Manifest
 from kubewright.blueprint.layout import stack_name
 from kubewright.clients.karpenter_crds import fetch
 from kubewright.config import ClusterConfig
 from kubewright.errors import Finding
-from kubewright.plan import aws_auth, fixed, upgrade
+from kubewright.plan import aws_auth, fixed, karpenter, upgrade
 from kubewright.plan.destroy.proof import why_not_ours
-from kubewright.plan.inputs import Options
+from kubewright.plan.facts import lookup_in
+from kubewright.plan.inputs import Inputs, Options
 from kubewright.plan.operations import AWS_AUTH_MAPPING
 from kubewright.plan.planner import make_plan
 from kubewright.plan.states import STANDING
@@ -79,6 +80,16 @@ def survey(session: Session, config: ClusterConfig, options: Options) -> Survey:
     return Survey(
         replace(plan, findings=passed([*warnings, *plan.findings], options.skip_checks)), target, snapshot
     )
+
+
+def with_live_karpenter(session: Session, target: Target) -> Blueprint:
+    """What is wanted, with the pinned images and settings that Karpenter's live objects hold."""
+    if target.config.karpenter is None or target.live_config is None:
+        return target.wanted
+    snapshot = replace(target.snapshot, kubernetes=_objects(session, target))
+    options = Options(take_over=frozenset({karpenter.PART}))
+    inputs = Inputs(target.config, snapshot, target.wanted, target.base, lookup_in(snapshot), options)
+    return karpenter.settle(inputs, target.effective, target.live_config, target.rebuilt)[0].wanted
 
 
 def _ownership(config: ClusterConfig, snapshot: Snapshot) -> list[Finding]:

@@ -17,7 +17,7 @@ from kubewright.plan.versions import addon_version, minor
 
 HEALTH = "upgrade-health"
 _SKEW = 3
-_POOLS = ("NodePool/", "EC2NodeClass/")
+_AFTER_THE_CONTROLLER = ("NodePool/", "EC2NodeClass/", "karpenter:follow/", "karpenter:dry-run", "delete:")
 
 
 def staged(inputs: Inputs, target: Target, steps: list[Step]) -> list[Step]:
@@ -31,12 +31,7 @@ def staged(inputs: Inputs, target: Target, steps: list[Step]) -> list[Step]:
     # A new Karpenter runs on the old Kubernetes too; an old one may not run on the new.
     installed = any(item.part == "karpenter" for item in inputs.base.items.values())
     early = [
-        s
-        for s in steps
-        if s.part == "karpenter"
-        and installed
-        and s.action in ("change", "roll")
-        and not s.id.startswith(_POOLS)
+        s for s in steps if s.part == "karpenter" and installed and not s.id.startswith(_AFTER_THE_CONTROLLER)
     ]
     addons = [step for step in steps if step.part.startswith("addon/") and step.action == "change"]
     late = [

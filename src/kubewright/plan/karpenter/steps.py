@@ -50,9 +50,10 @@ def _object_steps(inputs: Inputs, found: Installation, manifests: list[Manifest]
     if starts and deployment.body["spec"]["replicas"]:
         # The wait's clock starts when there are nodes, and an agent to hand out credentials.
         hosts = [
-            item.key
-            for item in inputs.wanted.items.values()
-            if item.part.startswith("nodegroup/") or item.part == "addon/eks-pod-identity-agent"
+            key
+            for key, item in inputs.wanted.items.items()
+            if item.part.startswith(("nodegroup/", "addon/eks-pod-identity-agent"))
+            and key not in inputs.base.items
         ]
         wait = AwaitController(Address.of(deployment.body))
         yield Step(READY, PART, None, "Karpenter's controller", wait, after=(deployment.key, *hosts))

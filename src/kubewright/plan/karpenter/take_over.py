@@ -22,6 +22,8 @@ def true_base(inputs: Inputs, stack: DeployedStack | None) -> Blueprint:
     """The base with eksctl's stacks as they really are, so that the plan shows how ours differ."""
     items = dict(inputs.base.items)
     if stack and names.is_eksctls(stack) and isinstance(built := items.get(stack.name), Stack):
+        # What lies outside its stacks is ours alone, and has yet to be made.
+        items = {k: item for k, item in items.items() if isinstance(item, Stack) or item.part != names.PART}
         resources = {
             id: Resource(id, each["Type"], each["Properties"])
             for id, each in evaluated(stack, inputs.snapshot).items()
