@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from kubewright.blueprint import layout
-from kubewright.blueprint.aws_auth import without_path
 from kubewright.blueprint.nodes.group import KNOWN_AS, NAME_TAG, NEVER_MADE, OLD_NAME_TAG, TYPE_TAG
 from kubewright.blueprint.nodes.managed import EFFECTS
 from kubewright.blueprint.nodes.scaling import NODE_TEMPLATE
@@ -17,7 +16,7 @@ from kubewright.convert.nodes_stack import Data, LiveGroup, flag, literals, numb
 from kubewright.convert.nodes_subnets import subnet_fields
 from kubewright.snapshot.types import Snapshot
 
-__all__ = ["group_over", "live_node_groups", "node_roles"]
+__all__ = ["group_over", "live_node_groups"]
 
 _OWN_LABELS = {layout.CLUSTER_TAG, NAME_TAG, KNOWN_AS}
 _OWN_TAGS = _OWN_LABELS | {
@@ -38,14 +37,6 @@ def live_node_groups(snapshot: Snapshot, cluster: Mapping[str, Any]) -> dict[str
         if group.name and not stack.status.startswith(NEVER_MADE) and group.declared:
             found["managedNodeGroups" if group.managed else "nodeGroups"].append(_fields(group))
     return found
-
-
-def node_roles(snapshot: Snapshot) -> set[str]:
-    """The ARNs, without their paths, of the roles that node groups use."""
-    deployed = snapshot.deployed
-    arns = [group.get("nodeRole") for group in deployed.node_groups.values()]
-    arns += [stack.outputs.get("InstanceRoleARN") for stack in deployed.stacks.values()]
-    return {without_path(arn) for arn in arns if arn}
 
 
 def _fields(group: LiveGroup) -> Data:

@@ -48,6 +48,8 @@ def _family(group: LiveGroup, boot: user_data.Boot, image: MachineImage | None) 
     clues = " ".join([*known, image.name if image else ""])
     if boot.format == "cloud-config" and (release := re.search(r"\b(2[0246])\.04\b", clues)):
         return f"Ubuntu{'Pro' * ('eks-pro' in clues)}{release[1]}04"
+    if "containerRuntime" in boot.fields and boot.format == "cloud-config":
+        return "AmazonLinux2"
     if boot.format == "toml" and "fips" in clues:
         return "BottlerocketFips"
     return _FAMILY_BY_FORMAT.get(boot.format, wants.DEFAULT_FAMILY)

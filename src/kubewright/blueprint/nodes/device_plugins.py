@@ -120,6 +120,7 @@ def _pod(
         {"name": name, "mountPath": path} | ({"readOnly": True} if path == "/opt/aws" else {})
         for name, path in folders.items()
     ]
+    types_of = {sockets: {"type": "Directory"}} if resource == "nvidia.com/gpu" else {}
     confined = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
     terms = {"nodeSelectorTerms": [{"matchExpressions": where}]}
     return {
@@ -127,7 +128,10 @@ def _pod(
         "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}},
         "tolerations": [{"key": key, "operator": "Exists"} for key in sorted(taints)],
         "containers": [{**container, "securityContext": confined, "volumeMounts": mounts}],
-        "volumes": [{"name": name, "hostPath": {"path": path}} for name, path in folders.items()],
+        "volumes": [
+            {"name": name, "hostPath": {"path": path, **types_of.get(name, {})}}
+            for name, path in folders.items()
+        ],
     }
 
 

@@ -19,7 +19,7 @@ def size_range(group: Group) -> tuple[int, int]:
     if least is None:
         least = min(DEFAULT_SIZE, DEFAULT_SIZE if most is None else most) if desired is None else desired
     if most is None:
-        most = max(least if desired is None else desired, group.managed)
+        most = max(least if desired is None else desired, int(group.managed))
     if desired is not None and desired < least:
         raise group.error("desiredCapacity", f"is below minSize ({least}).", "Raise it, or lower minSize.")
     if max(least, desired or 0, group.managed) > most:
