@@ -74,6 +74,13 @@ def test_an_expired_or_damaged_lease_is_taken(sandbox, aws, damaged):
     assert not stored(sandbox)
 
 
+@pytest.mark.parametrize(("seconds", "stays"), [(0, False), (60, True)])
+def test_a_run_with_nothing_to_do_clears_only_an_abandoned_lease(sandbox, aws, seconds, stays):
+    claim_from_elsewhere(sandbox, seconds)
+    Lease(aws, "prod").clear_if_abandoned()
+    assert bool(stored(sandbox)) == stays
+
+
 def test_a_killed_process_on_this_machine_loses_its_lease_at_once(sandbox, aws):
     code = (
         "from kubewright.clients.aws import Aws; from kubewright.engine.lease import Lease\n"

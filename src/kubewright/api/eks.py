@@ -27,6 +27,8 @@ def prepare(
 
     def proceed(observer: Observer | None) -> Outcome:
         if not shown.steps:
+            with explained():
+                Lease(session.aws, session.name).clear_if_abandoned()
             return Outcome(shown)
         with explained(), Lease(session.aws, session.name) as lease:
             now = survey(session, config, options)

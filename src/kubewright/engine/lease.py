@@ -110,6 +110,12 @@ class Lease:
                 "changing the cluster, run the command again."
             )
 
+    def clear_if_abandoned(self) -> None:
+        """For a run with nothing to write: one that was killed at its very end left only its lease."""
+        if self._get():
+            with contextlib.suppress(LeaseHeld), self:
+                pass
+
     def _age(self) -> float:
         # The monotonic clock stands still while a laptop sleeps; the wall clock can be set back.
         return max(time.monotonic() - self._renewed[0], time.time() - self._renewed[1])
