@@ -12,6 +12,7 @@ _BINDING = frozenset(
     {
         "wrong-account",
         "foreign-cluster",
+        "foreign-node-group",
         "fixed-field",
         "one-way",
         "failed-stack",

@@ -9,7 +9,7 @@ from kubewright.plan import selection
 from kubewright.plan.explain import edited
 from kubewright.plan.generations import Generation
 from kubewright.plan.inputs import Inputs
-from kubewright.plan.operations import CreateStack
+from kubewright.plan.operations import CreateStack, Drain
 from kubewright.plan.overlay import SIZES
 from kubewright.plan.steps import Step
 from kubewright.plan.target import Target
@@ -26,6 +26,8 @@ def guard(
     yield from _unreachable(inputs, target, steps, unknown)
     yield from _patterns(inputs, target)
     yield from _sizes_kept(target, steps)
+    yield from _stackless(target)
+    yield from _last_nodes(inputs, target, steps)
     for step in steps:
         if isinstance(step.operation, CreateStack):
             yield from _creation(inputs, whole, step.operation)
@@ -84,6 +86,28 @@ def _sizes_kept(target: Target, steps: list[Step]) -> Iterator[Finding]:
                 message = f"{part.path}.{key} is {stated}, but was changed outside kubewright to {live}, which is kept."
                 fix = "A size is set only when its value in the file changes."
                 yield target.config.finding("size-kept", f"{part.path}.{key}", message, fix, "warning")
+
+
+def _stackless(target: Target) -> Iterator[Finding]:
+    for group in target.groups.values():
+        if group.stack is None and (part := target.stated.get(f"nodegroup/{group.name}")):
+            message = f"A node group {group.name} exists, and has no stack: something else made it."
+            fix = "Give this one another name. The other is kept as unmanaged."
+            yield target.config.finding("foreign-node-group", f"{part.path}.name", message, fix)
+
+
+def _last_nodes(inputs: Inputs, target: Target, steps: list[Step]) -> Iterator[Finding]:
+    config = target.effective
+    elsewhere = config.all_node_groups or config.karpenter or config.auto_mode_config.enabled
+    if (
+        not elsewhere
+        and not inputs.options.force_drain
+        and any(isinstance(s.operation, Drain) for s in steps)
+    ):
+        message = (
+            "No node will be left for the pods to move to, so a disruption budget can hold up the drain."
+        )
+        yield Finding("last-nodes", "warning", "", message, "Pass --force-drain and a short --drain-timeout.")
 
 
 def _creation(inputs: Inputs, whole: Snapshot, operation: CreateStack) -> Iterator[Finding]:

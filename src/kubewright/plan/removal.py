@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from kubewright.blueprint.aws_auth import without_path
+from kubewright.blueprint.aws_auth import EMR, EMR_ROLE, without_path
 from kubewright.blueprint.graph import Direct, Item, Manifest, Stack
 from kubewright.blueprint.values import Import, Output, symbols
 from kubewright.plan import directs, node_groups, stacks
 from kubewright.plan.generations import Generation
 from kubewright.plan.inputs import Inputs, Planned
-from kubewright.plan.operations import DeleteDirect, DeleteStack, Drain, PutDirect
+from kubewright.plan.operations import AWS_AUTH_MAPPING, DeleteDirect, DeleteStack, Drain, PutDirect
 from kubewright.plan.steps import Action, Change, Step
 from kubewright.plan.target import Target
 from kubewright.render.cloudformation import Lookup
@@ -45,6 +45,7 @@ def steps(inputs: Inputs, target: Target, all_stacks: Mapping[str, DeployedStack
             going[key] = item
         elif isinstance(item, Stack) and key in all_stacks:
             planned.unmanaged.append(stacks.title(key))
+    going |= {item.key: item for item in _mappings(inputs, recorded) if item.key not in going}
     for item in going.values():
         if isinstance(item, Direct):
             planned.steps += _direct(
@@ -57,6 +58,18 @@ def steps(inputs: Inputs, target: Target, all_stacks: Mapping[str, DeployedStack
     planned.steps = _ordered(inputs, planned.steps, going)
     planned.steps += _readmissions(inputs, groups, planned.steps)
     return planned
+
+
+def _mappings(inputs: Inputs, recorded: Mapping[str, str]) -> Iterator[Direct]:
+    """Entries of `aws-auth` that left the file. The base lacks them: it is built before Kubernetes is read."""
+    account = inputs.snapshot.account
+    for key, part in recorded.items():
+        kind, _, subject = key.partition("/")
+        if kind != "identitymapping" or key != part or key in inputs.wanted.items:
+            continue
+        if subject == EMR:
+            subject = f"arn:{account.partition}:iam::{account.id}:role/{EMR_ROLE}"
+        yield Direct(key, part, AWS_AUTH_MAPPING, {"Account" if subject.isdigit() else "Arn": subject})
 
 
 def _readmissions(inputs: Inputs, groups: Mapping[str, Generation], found: list[Step]) -> list[Step]:

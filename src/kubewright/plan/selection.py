@@ -48,9 +48,10 @@ def narrowed(steps: list[Step], options: Options) -> tuple[list[Step], list[Step
 
 
 def _stands_on(step: Step, earlier: Step) -> bool:
-    """Something that exists already can be used as it is, unless the later step takes away what it uses."""
-    only_changes = earlier.action in ("change", "roll") and not earlier.id.startswith(VERSION)
-    return not only_changes or earlier.part == step.part or step.action == "delete"
+    """Between parts, a change to what exists already is only a matter of order."""
+    if earlier.part == step.part or earlier.id.startswith(VERSION) or step.action in ("delete", None):
+        return True
+    return not {earlier.action, step.action} & {"change", "roll"}
 
 
 def one_at_a_time(steps: list[Step]) -> list[Step]:

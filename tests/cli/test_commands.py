@@ -1,0 +1,120 @@
+"""The commands as a user types them: what goes to which stream, what is asked, and the exit codes."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.command_line import run
+
+FILE = """\
+apiVersion: eksctl.io/v1alpha5
+kind: ClusterConfig
+metadata: {name: demo, region: us-west-2, version: "1.34"}
+managedNodeGroups:
+  - name: web
+    desiredCapacity: ${SIZE:-1}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("cluster.yaml").write_text(FILE)
+
+
+def test_a_cluster_goes_through_its_life(sandbox):
+    planned = run("plan --detailed-exitcode")
+    assert planned.code == 2 and "[open-endpoint]" in planned.err
+    assert planned.out.startswith("Cluster demo in us-west-2, account 123456789012, as arn:")
+    assert "  + node group web\n" in planned.out and "Plan: 6 to create, 0 to change" in planned.out
+    for refused in (run("apply"), run("apply", typed="no"), run("apply --yes --expect 0")):
+        assert refused.code == 1 and "othing was changed" in refused.err
+    assert not sandbox.calls(writes_only=True)
+
+    applied = run(f"apply --timings --expect {run('plan -o json').json()['digest']}", typed="yes")
+    assert applied.code == 0 and "created   node group web (" in applied.err
+    assert "* stack cluster" in applied.out and "Applied 6 changes to demo" in applied.out
+    assert run("plan --detailed-exitcode").code == 0
+
+    assert "~ ManagedNodeGroup.ScalingConfig.DesiredSize: 1 -> 2" in run("plan --var SIZE=2").out
+    changed = run("apply --yes --var SIZE=2 -o json").json()
+    assert changed["ok"] and [step["state"] for step in changed["steps"]] == ["done"]
+    parts = {part["part"]: part for part in run("status --name demo -o json").json()["parts"]}
+    assert parts["nodegroup/web"]["nodes"] == 2 and parts["cluster"]["version"] == "1.34"
+    assert "~ node group web: the file changed desiredCapacity" in run("status").out
+
+    assert run("kubeconfig --kubeconfig k").code == 0
+    (user,) = yaml.safe_load(Path("k").read_text())["users"]
+    command = [user["user"]["exec"]["command"], *user["user"]["exec"]["args"]]
+    assert json.loads(subprocess.check_output(command))["status"]["token"].startswith("k8s-aws-v1.")
+    assert run("plan -f - --detailed-exitcode", piped=run("export config --name demo").out).code == 0
+
+    assert run("destroy", typed="yes").code == run("destroy").code == 1
+    assert run("destroy --dry-run").code == run("status").code == 0
+    assert run("destroy --name demo", typed="demo").code == 0
+    assert sandbox.inventory() == {}
+    assert run("destroy --yes").code == 0 and run("status").code == 1
+
+
+def test_a_failure_shows_the_first_failed_resource_and_the_next_run_goes_on(sandbox):
+    sandbox.fault("resource", name="NodeInstanceRole", reason="A policy of your company says no", times=1)
+    failed = run("apply --yes -o json")
+    assert failed.code == 1 and failed.err.count("A policy of your company says no") == 1
+    assert "node group web: NodeInstanceRole (AWS::IAM::Role) failed" in failed.json()["error"]
+    assert {step["state"] for step in failed.json()["steps"]} == {"done", "failed", "skipped"}
+
+    again = run("apply --yes")
+    assert again.code == 0 and "stack eksctl-demo-cluster" not in again.out
+    assert run("plan --detailed-exitcode").code == 0
+
+
+def test_init_writes_a_file_that_checks_and_never_overwrites_one():
+    assert run("init shop -f new.yaml --region eu-west-1").code == 0
+    assert run("check --offline -f new.yaml -o json").json()["ok"]
+    assert run("init").code == 1 and Path("cluster.yaml").read_text() == FILE
+
+
+def test_two_exports_are_the_same_bytes():
+    def export(folder):
+        assert run(f"export cloudformation --offline --out {folder}").code == 0
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+    first = export("one")
+    assert first == export("two") and "eksctl-demo-nodegroup-web.json" in first
+    assert "metadata" in run("export schema").json()["properties"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("aply", "Did you mean apply?"),
+        ("plan --bogus", "--bogus"),
+        ("plan -f missing.yaml", "missing.yaml"),
+        ("plan --var SIZE", "is not NAME=VALUE"),
+        ("plan --version one", "no Kubernetes version"),
+        ("plan --refresh nodes", "It takes images and addons"),
+        ("apply --drain-timeout soon", "no length of time"),
+        ("check --offline --region eu-west-1", "cluster.yaml:3:"),
+        ("export cloudformation --offline --var SIZE=many --out x", "cluster.yaml:6:"),
+        ("export cloudformation --offline --out cluster.yaml", "Choose another --out"),
+        ("destroy --name demo -f cluster.yaml", "not allowed with"),
+    ],
+)
+def test_bad_input_exits_1_with_what_to_do(line, words):
+    result = run(line)
+    assert result.code == 1 and words in result.out + result.err
+    assert [path.name for path in Path().iterdir()] == ["cluster.yaml"]
+
+
+def test_help_loads_nothing_heavy():
+    code = (
+        "import sys; from kubewright.cli import main; main(['--help']); print(*sys.modules, file=sys.stderr)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stderr.split()
+    assert "argparse" in loaded and not {"botocore", "pydantic", "yaml", "rich"} & set(loaded)
