@@ -16,7 +16,7 @@ from kubewright.snapshot.types import DeployedStack
 from kubewright.snapshot.wants import named_instance_types
 
 DEFAULT_RANGE = "192.168.0.0/16"
-_REFUSED_BY_EKS = ("use1-az3", "usw1-az2", "cac1-az3")
+REFUSED_BY_EKS = ("use1-az3", "usw1-az2", "cac1-az3")
 _SUBNET_ID = re.compile(r"(?:Subnet(Public|Private)|(Public|Private)Subnet)(\w+)")
 
 
@@ -143,7 +143,7 @@ def _chosen(ctx: Context) -> list[Zone]:
         ]
     types = {name for group in groups if not group.availability_zones for name in named_instance_types(group)}
     offered = [catalog.instance_types[name].zones for name in types if name in catalog.instance_types]
-    usable = [z.name for z in catalog.zones if z.type == "availability-zone" and z.id not in _REFUSED_BY_EKS]
+    usable = [z.name for z in catalog.zones if z.type == "availability-zone" and z.id not in REFUSED_BY_EKS]
     lacking = {name: sum(name not in zones for zones in offered if zones) for name in usable}
     for name in sorted(usable, key=lambda name: (lacking[name], name)):
         if name not in names and len(names) < (2 if lacking[name] else count):

@@ -23,7 +23,13 @@ def register(commands: Commands) -> None:
     folder_command(
         kinds, "cloudformation", "write one template for each stack, and the order to deploy them in"
     )
+    folder_command(
+        kinds, "terraform", "write a root module of the aws provider's own resources"
+    ).add_argument(
+        "--import", dest="import_live", action="store_true", help="add import blocks for the live cluster"
+    )
     folder_command(kinds, "kubernetes", "write YAML files that apply in name order")
+    add_source(arguments.command(kinds, "kops", "print a kops Cluster and its InstanceGroups", _kops))
     config = arguments.command(kinds, "config", "print the file for a live cluster", _config)
     config.add_argument("-n", "--name", required=True, help="the cluster's name")
     config.add_argument(
@@ -31,9 +37,9 @@ def register(commands: Commands) -> None:
     )
     arguments.add_account(config)
     config.add_argument("-o", "--output", choices=("yaml", "json"), default="yaml", help="the form of stdout")
-    arguments.add_output(
-        arguments.command(kinds, "schema", "print the file's JSON Schema, for editors", _schema)
-    )
+    schema = arguments.command(kinds, "schema", "print the file's JSON Schema, for editors", _schema)
+    schema.add_argument("--kops", action="store_true", help="that of a KopsCluster")
+    arguments.add_output(schema)
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +68,8 @@ def folder_command(kinds: Commands, kind: str, summary: str) -> argparse.Argumen
 def _folder(kind: str, args: argparse.Namespace) -> int:
     import kubewright
 
-    export = getattr(kubewright, f"export_{kind}")
+    own = {"import_live": args.import_live} if kind == "terraform" else {}
+    export = partial(getattr(kubewright, f"export_{kind}"), **own)
     configs = arguments.configs(args)
     if not arguments.is_fleet(args, configs):
         return write(args, {"": export(configs[0], **source(args))})
@@ -89,6 +96,15 @@ def write(args: argparse.Namespace, exports: dict[str, Export]) -> int:
     return 0
 
 
+def _kops(args: argparse.Namespace) -> int:
+    from kubewright.api.exports import export_kops
+
+    exports = [export_kops(config, **source(args)) for config in arguments.configs(args)]
+    show_findings(warning for export in exports for warning in export.warnings)
+    print("---\n".join(str(export["kops.yaml"]) for export in exports), end="")
+    return 0
+
+
 def _config(args: argparse.Namespace) -> int:
     from kubewright.api.live import export_config
     from kubewright.config.writer import dump
@@ -104,5 +120,5 @@ def _config(args: argparse.Namespace) -> int:
 def _schema(args: argparse.Namespace) -> int:
     from kubewright.api.exports import export_schema
 
-    print_json(export_schema())
+    print_json(export_schema("KopsCluster" if args.kops else "ClusterConfig"))
     return 0

@@ -65,6 +65,16 @@ def _owner(stack: Described) -> str | None:
     return next((tags[key] for key in CLUSTER_TAGS if key in tags), None)
 
 
+def read_resources(aws: Aws, stack_id: str) -> dict[str, StackResource]:
+    listed = aws.pages("cloudformation", "list_stack_resources", "StackResourceSummaries", StackName=stack_id)
+    return {
+        resource["LogicalResourceId"]: StackResource(
+            resource["ResourceType"], resource.get("PhysicalResourceId") or None, resource["ResourceStatus"]
+        )
+        for resource in listed
+    }
+
+
 def _read(aws: Aws, stack: Described) -> DeployedStack:
     name, id = stack["StackName"], stack["StackId"]
     template: Described = {}
@@ -72,11 +82,7 @@ def _read(aws: Aws, stack: Described) -> DeployedStack:
         body = aws.cloudformation.get_template(StackName=id, TemplateStage="Original")["TemplateBody"]
         template = _parsed(name, body)
     types = {resource.get("Type") for resource in template.get("Resources", {}).values()}
-    resources = []
-    if name.endswith(("-cluster", "-karpenter")) or _SCALING_GROUP in types:
-        resources = aws.pages(
-            "cloudformation", "list_stack_resources", "StackResourceSummaries", StackName=id
-        )
+    needed = name.endswith(("-cluster", "-karpenter")) or _SCALING_GROUP in types
     return DeployedStack(
         name=name,
         id=id,
@@ -88,14 +94,7 @@ def _read(aws: Aws, stack: Described) -> DeployedStack:
             given["ParameterKey"]: given.get("ResolvedValue") or given.get("ParameterValue", "")
             for given in stack.get("Parameters", ())
         },
-        resources={
-            resource["LogicalResourceId"]: StackResource(
-                resource["ResourceType"],
-                resource.get("PhysicalResourceId") or None,
-                resource["ResourceStatus"],
-            )
-            for resource in resources
-        },
+        resources=read_resources(aws, id) if needed else {},
         protected=stack.get("EnableTerminationProtection", False),
         created=stack["CreationTime"],
         status_reason=stack.get("StackStatusReason", ""),

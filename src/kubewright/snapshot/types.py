@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -195,6 +195,24 @@ class Deployed:
     """Names of the key pairs that start with `eksctl-CLUSTER-nodegroup-`."""
     attached_policies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Managed policy ARNs by role name, for the roles whose list is exclusive (Karpenter's nodes)."""
+
+
+@dataclass(frozen=True)
+class Physical:
+    """What lies behind the stacks' resources. Only an import into Terraform reads it."""
+
+    resources: Mapping[str, Mapping[str, StackResource]]
+    """By stack name, then by logical id."""
+    security_groups: Mapping[str, Described]
+    """Those of the cluster's VPC, by id."""
+    rules: Mapping[str, Sequence[Described]]
+    """By their group's id."""
+    allocations: Mapping[str, str]
+    """Elastic IPs' allocation ids, by address."""
+    role_arns: Mapping[str, str]
+    """By name."""
+    launch_templates: Mapping[str, Described]
+    """The newest `LaunchTemplateVersion`, by the template's id."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,97 @@
+"""The control plane and its log group."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kubewright.blueprint.graph import Direct
+from kubewright.render.terraform.hcl import Block, Code, nested
+from kubewright.render.terraform.module import Source
+from kubewright.render.terraform.properties import Properties
+
+_CREATOR_IS_ADMIN = "bootstrap_cluster_creator_admin_permissions"
+
+
+def _cluster(source: Source) -> None:
+    p, module = source.properties, source.module
+    meaning = "The control plane's Kubernetes version. EKS moves it by one minor version at a time."
+    logs = p.child("Logging").child("ClusterLogging").children("EnabledTypes")
+    arguments = {
+        "name": p.take("Name"),
+        "version": module.variable("kubernetes_version", meaning, Code("string"), p.take("Version")),
+        **p.arguments("RoleArn", "BootstrapSelfManagedAddons", "DeletionProtection"),
+        "force_update_version": module.blueprint.update_options.get("force"),
+        "enabled_cluster_log_types": [each.take("Type") for each in logs] or None,
+    }
+    if "rollbackConfig" in module.blueprint.update_options:
+        module.notes.append(
+            "metadata.rollbackConfig steers kubewright's own version updates, not Terraform's."
+        )
+    blocks = [_vpc(p), _access(source), *_networks(p), *_features(p)]
+    cluster = source.declare("aws_eks_cluster", arguments, *blocks, import_id=arguments["name"], tagged=True)
+    if source.live:
+        cluster.ignored += ["bootstrap_self_managed_addons", f"access_config[0].{_CREATOR_IS_ADMIN}"]
+        cluster.comment = (
+            "EKS does not report the two bootstrap settings, and a change would replace the cluster."
+        )
+
+
+def _vpc(p: Properties) -> Block | None:
+    vpc = p.child("ResourcesVpcConfig")
+    vpc.accept("ControlPlaneEgressMode", "AWS_MANAGED")
+    access = vpc.arguments("EndpointPublicAccess", "EndpointPrivateAccess", "PublicAccessCidrs")
+    return nested("vpc_config", vpc.arguments("SubnetIds", "SecurityGroupIds") | access)
+
+
+def _access(source: Source) -> Block | None:
+    block = source.properties.block(
+        "AccessConfig", "AuthenticationMode", "BootstrapClusterCreatorAdminPermissions"
+    )
+    # Before a cluster exists, the file's one entry outside a stack is that of whoever would create it.
+    directs = source.module.blueprint.of(Direct)
+    creator = next((each for each in directs if each.part.startswith("accessentry/")), None)
+    if block and creator and not source.live:
+        block.arguments[_CREATOR_IS_ADMIN] = False
+        source.module.notes.append(
+            f"{creator.properties['PrincipalArn']} has an access entry in the module, which would clash with the "
+            f"one that EKS gives a cluster's creator. {_CREATOR_IS_ADMIN} is therefore false."
+        )
+    return block
+
+
+def _networks(p: Properties) -> Iterator[Block | None]:
+    services = p.child("KubernetesNetworkConfig")
+    balancing = services.block("ElasticLoadBalancing", "Enabled")
+    yield nested("kubernetes_network_config", services.arguments("IpFamily", "ServiceIpv4Cidr"), balancing)
+    remote = p.child("RemoteNetworkConfig")
+    yield nested(
+        "remote_network_config",
+        {},
+        nested("remote_node_networks", remote.only_child("RemoteNodeNetworks").arguments("Cidrs")),
+        nested("remote_pod_networks", remote.only_child("RemotePodNetworks").arguments("Cidrs")),
+    )
+
+
+def _features(p: Properties) -> Iterator[Block | None]:
+    encryption = p.only_child("EncryptionConfig")
+    yield nested(
+        "encryption_config", encryption.arguments("Resources"), encryption.block("Provider", "KeyArn")
+    )
+    yield p.block("ComputeConfig", "Enabled", "NodePools", "NodeRoleArn")
+    yield nested("storage_config", {}, p.child("StorageConfig").block("BlockStorage", "Enabled"))
+    yield p.block("UpgradePolicy", "SupportType")
+    yield p.block("ControlPlaneScalingConfig", "Tier")
+    yield p.block("ZonalShiftConfig", "Enabled")
+    outpost = p.child("OutpostConfig")
+    placement = outpost.block("ControlPlanePlacement", "GroupName")
+    yield nested("outpost_config", outpost.arguments("OutpostArns", "ControlPlaneInstanceType"), placement)
+
+
+def _log_group(source: Source) -> None:
+    p = source.properties
+    arguments = {"name": p.take("LogGroupName"), **p.arguments("RetentionInDays"), "skip_destroy": True}
+    group = source.declare("aws_cloudwatch_log_group", arguments, import_id=arguments["name"], name="cluster")
+    group.comment = "The logs outlive the cluster."
+
+
+TYPES = {"AWS::EKS::Cluster": _cluster, "AWS::Logs::LogGroup": _log_group}

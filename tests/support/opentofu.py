@@ -1,0 +1,97 @@
+"""OpenTofu, tflint and the real aws provider, run with no network but loopback.
+
+They come from the PATH if the provider lies beside them as conda puts it, and otherwise from conda-forge.
+`python -m tests.support.opentofu` installs them ahead of time.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+PACKAGES = ("opentofu=1.11", "terraform-provider-aws=6.46", "tflint=0.62")
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kubewright" / "opentofu-1.11"
+_PROVIDER = "plugins/*/hashicorp/aws/*/*/terraform-provider-aws*"
+
+
+def _found():
+    on_path = shutil.which("tofu")
+    prefixes = [Path(on_path).resolve().parents[1]] if on_path else []
+    prefixes += [_CACHE] if (_CACHE / "installed").exists() else []
+    return next((p for p in prefixes if (p / "bin" / "tflint").exists() and any(p.glob(_PROVIDER))), None)
+
+
+def install():
+    """The conda environment that holds all three, or None if nothing here can install one."""
+    installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if _found() or installer is None:
+        return _found()
+    _CACHE.parent.mkdir(parents=True, exist_ok=True)
+    with (_CACHE.parent / "opentofu.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not _found():
+            shutil.rmtree(_CACHE, ignore_errors=True)
+            channel = ("--override-channels", "--channel", "conda-forge")
+            subprocess.run([installer, "create", "-yq", "--prefix", _CACHE, *channel, *PACKAGES], check=True)
+            (_CACHE / "installed").touch()
+    return _found()
+
+
+@dataclass(frozen=True)
+class Tofu:
+    """The programs, in one module's folder. They take AWS's address and keys from the test's environment."""
+
+    folder: Path
+    prefix: Path
+    settings: Path
+
+    @classmethod
+    def at(cls, folder):
+        prefix = install() or pytest.skip(
+            "needs tofu, tflint and the aws provider, or micromamba to get them"
+        )
+        provider = max(prefix.glob(_PROVIDER))
+        mirror = folder.with_name(f"{folder.name}-mirror")
+        link = mirror.joinpath("registry.opentofu.org", *provider.parts[-5:])
+        link.parent.mkdir(parents=True)
+        link.symlink_to(provider)
+        settings = mirror / "tofurc"
+        settings.write_text(f'provider_installation {{\n  filesystem_mirror {{ path = "{mirror}" }}\n}}\n')
+        folder.mkdir(exist_ok=True)
+        return cls(folder, prefix, settings)
+
+    def __call__(self, *arguments, program="tofu", codes=(0,)):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("TF")}
+        # The provider registers its thousands of types at each start, and the collector doubles that cost.
+        own = {
+            "TF_CLI_CONFIG_FILE": str(self.settings),
+            "TF_CLI_ARGS": "-no-color",
+            "TF_INPUT": "0",
+            "GOGC": "400",
+        }
+        done = subprocess.run(
+            [self.prefix / "bin" / program, *arguments],
+            cwd=self.folder,
+            env=inherited | own,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert done.returncode in codes, done.stdout[-6000:] + done.stderr[-6000:]
+        return done.stdout
+
+    def changes(self, *arguments):
+        """What `plan` or `apply` sets out to do, as actions by address."""
+        events = [json.loads(line) for line in self(*arguments, "-json", codes=(0, 1)).splitlines()]
+        assert [event["diagnostic"] for event in events if event["type"] == "diagnostic"] == []
+        planned = [event["change"] for event in events if event["type"] == "planned_change"]
+        return {change["resource"]["addr"]: change["action"] for change in planned}
+
+
+if __name__ == "__main__":
+    print(install() or "Install micromamba, mamba or conda first.")
