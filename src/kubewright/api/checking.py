@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from kubewright.api.building import built
+from kubewright.api.kinds import Cluster
 from kubewright.config import ClusterConfig
 from kubewright.errors import Finding, InvalidConfig
 
 
 def check(
-    config: ClusterConfig,
+    config: Cluster,
     *,
     offline: bool = False,
     region: str | None = None,
@@ -19,6 +20,10 @@ def check(
 ) -> tuple[Finding, ...]:
     """All that would fail or surprise, errors and warnings alike. It only reads."""
     try:
+        if not isinstance(config, ClusterConfig):
+            from kubewright.api import kops_spec
+
+            return kops_spec.check(config, offline, region, profile, frozenset(skip_checks))
         if offline:
             return built(
                 config, offline=True, region=region, profile=profile, skip_checks=skip_checks

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from kubewright.api.errors import Declined
+from kubewright.api.kinds import Cluster, refuse_flags
 from kubewright.api.session import Session, explained
 from kubewright.config import ClusterConfig
 from kubewright.engine.execute import Outcome, RunFailed, carry_out
@@ -40,7 +41,7 @@ class DestroyRefused(InvalidConfig):
 
 
 def destroy(
-    target: ClusterConfig | str,
+    target: Cluster | str,
     *,
     region: str | None = None,
     profile: str | None = None,
@@ -63,6 +64,14 @@ def destroy(
         drain_timeout=drain_timeout,
     )
     with explained():
+        if not isinstance(target, ClusterConfig | str):
+            from kubewright.api import kops
+
+            undrained = drain_timeout != Options.drain_timeout
+            refuse_flags(target, {"--cfn-role-arn": cfn_role_arn, "--drain-timeout": undrained})
+            return kops.destroy(
+                target, kops.session_of(target, region, profile), delete_data, approve, observer
+            )
         session = _session(target, region, profile)
         shown, standing = _survey(session, options)
         # A run that was killed at its very end leaves only its lease.
@@ -85,7 +94,7 @@ def destroy(
 
 
 def plan_destroy(
-    target: ClusterConfig | str,
+    target: Cluster | str,
     *,
     region: str | None = None,
     profile: str | None = None,
@@ -94,6 +103,10 @@ def plan_destroy(
 ) -> Plan:
     """What `destroy` would remove and keep. It only reads."""
     with explained():
+        if not isinstance(target, ClusterConfig | str):
+            from kubewright.api import kops
+
+            return kops.plan_destroy(target, kops.session_of(target, region, profile), delete_data)
         options = Options(delete_data=delete_data, skip_checks=frozenset(skip_checks))
         return _survey(_session(target, region, profile), options)[0]
 
@@ -103,7 +116,8 @@ def _session(target: ClusterConfig | str, region: str | None, profile: str | Non
     # EC2's filters take * and ? for wildcards.
     if not _NAME.fullmatch(name):
         raise KubewrightError(
-            f"{name!r} is not a cluster's name. Give it whole: letters, digits, hyphens and underscores."
+            f"{name!r} is not a cluster's name. Give it whole: letters, digits, hyphens and underscores. "
+            "For a kops cluster, name its file with -f."
         )
     return Session(name, config, region, profile)
 

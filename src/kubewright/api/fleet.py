@@ -14,9 +14,9 @@ from typing import Literal, TypeVar, Unpack
 
 from kubewright.api.approval import require_digest, require_leave
 from kubewright.api.errors import Declined
+from kubewright.api.kinds import Cluster
 from kubewright.api.lifecycle import prepare
 from kubewright.api.options import Choices
-from kubewright.config import ClusterConfig
 from kubewright.engine.execute import Outcome, RunFailed
 from kubewright.engine.scheduler import Observer
 from kubewright.errors import KubewrightError
@@ -30,7 +30,7 @@ PARALLEL = 20
 class Member:
     """One cluster of a fleet."""
 
-    config: ClusterConfig
+    config: Cluster
     state: Literal["planned", "done", "failed", "skipped"]
     plan: Plan | None = None
     outcome: Outcome | None = None
@@ -96,7 +96,7 @@ Job = Callable[[], Outcome]
 
 
 def surveyed(
-    configs: Sequence[ClusterConfig], look: Callable[[ClusterConfig], tuple[Plan, Job]], parallel: int
+    configs: Sequence[Cluster], look: Callable[[Cluster], tuple[Plan, Job]], parallel: int
 ) -> tuple[Fleet, list[Job]]:
     found = at_once([partial(look, config) for config in configs], parallel)
     members, jobs = [], []
@@ -151,7 +151,7 @@ def _prepared(
     profile: str | None,
     observer: Observer | None,
     choices: Choices,
-    config: ClusterConfig,
+    config: Cluster,
 ) -> tuple[Plan, Job]:
     # In a fleet the flag is the region of those files that name none.
     plan, proceed = prepare(config, None if config.metadata.region else region, profile, choices)
@@ -159,7 +159,7 @@ def _prepared(
 
 
 def plan_fleet(
-    configs: Iterable[ClusterConfig],
+    configs: Iterable[Cluster],
     *,
     region: str | None = None,
     profile: str | None = None,
@@ -171,7 +171,7 @@ def plan_fleet(
 
 
 def apply_fleet(
-    configs: Iterable[ClusterConfig],
+    configs: Iterable[Cluster],
     *,
     region: str | None = None,
     profile: str | None = None,

@@ -7,6 +7,7 @@ from typing import Unpack
 from kubewright.api import eks
 from kubewright.api.approval import Approve, require_digest, require_leave
 from kubewright.api.errors import Declined
+from kubewright.api.kinds import Cluster, refuse_flags
 from kubewright.api.options import Choices, options_of
 from kubewright.config import ClusterConfig
 from kubewright.engine.execute import Outcome
@@ -15,13 +16,19 @@ from kubewright.plan.steps import Plan
 
 
 def prepare(
-    config: ClusterConfig, region: str | None, profile: str | None, choices: Choices
+    config: Cluster, region: str | None, profile: str | None, choices: Choices
 ) -> tuple[Plan, eks.Proceed]:
-    return eks.prepare(config, region, profile, options_of(choices))
+    options = options_of(choices)
+    if not isinstance(config, ClusterConfig):
+        from kubewright.api import kops
+
+        return kops.prepare(config, region, profile, options)
+    refuse_flags(config, {"--force-roll": options.force_roll, "--instance-group": options.instance_groups})
+    return eks.prepare(config, region, profile, options)
 
 
 def plan(
-    config: ClusterConfig,
+    config: Cluster,
     *,
     region: str | None = None,
     profile: str | None = None,
@@ -32,7 +39,7 @@ def plan(
 
 
 def apply(
-    config: ClusterConfig,
+    config: Cluster,
     *,
     region: str | None = None,
     profile: str | None = None,

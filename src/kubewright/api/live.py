@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from kubewright.api.kinds import Cluster, refuse_flags
 from kubewright.api.session import Session, explained
 from kubewright.blueprint.build import build
 from kubewright.blueprint.graph import Manifest
@@ -70,7 +71,7 @@ def export_config(name: str, *, region: str | None = None, profile: str | None =
 
 
 def kubeconfig(
-    target: ClusterConfig | str,
+    target: Cluster | str,
     *,
     path: str | Path | None = None,
     context: str | None = None,
@@ -81,6 +82,13 @@ def kubeconfig(
 ) -> Path:
     """Merge the cluster into a kubeconfig file, by default the one that kubectl uses. Gives its path."""
     with explained():
+        if not isinstance(target, ClusterConfig | str):
+            from kubewright.api import kops
+
+            refuse_flags(
+                target, {"--context": context, "--role-arn": role_arn, "--keep-context": not set_current}
+            )
+            return kops.kubeconfig(target, kops.session_of(target, region, profile), path)
         session = session_for(target, region, profile)
         cluster = read_cluster(session.aws, session.name) if session.account else None
         if cluster is None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from kubewright.api.kinds import Cluster
 from kubewright.api.live import session_for
 from kubewright.api.planning import survey
 from kubewright.api.session import explained
@@ -45,9 +46,13 @@ class Status:
         return bool(self.parts) and all(part.healthy for part in self.parts)
 
 
-def status(target: ClusterConfig | str, *, region: str | None = None, profile: str | None = None) -> Status:
+def status(target: Cluster | str, *, region: str | None = None, profile: str | None = None) -> Status:
     """It only reads."""
     with explained():
+        if not isinstance(target, ClusterConfig | str):
+            from kubewright.api import kops_status
+
+            return kops_status.status(target, region, profile)
         session = session_for(target, region, profile)
         account, plan, snapshot = session.account, None, None
         findings: tuple[Finding, ...] = ()

@@ -9,11 +9,11 @@ from kubewright.clients.explain import explain
 from kubewright.clients.token import token as signed
 
 if TYPE_CHECKING:
-    from kubewright.config import ClusterConfig
+    from kubewright.api.kinds import Cluster
 
 
 def token(
-    target: ClusterConfig | str,
+    target: Cluster | str,
     *,
     region: str | None = None,
     profile: str | None = None,
@@ -21,8 +21,10 @@ def token(
 ) -> dict[str, Any]:
     """An `ExecCredential` for the cluster that a config or a name stands for."""
     if not isinstance(target, str):
+        from kubewright.api.kinds import eks_only
         from kubewright.api.regions import region_of
 
+        target = eks_only(target, "token", "Use kubeconfig.")
         region, profile = region_of(target, region), target.metadata.profile or profile
     try:
         return signed(

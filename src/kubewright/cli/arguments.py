@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from kubewright.errors import KubewrightError
 
 if TYPE_CHECKING:
+    from kubewright.api.kinds import Cluster
     from kubewright.api.options import Choices
-    from kubewright.config import ClusterConfig
 
     Commands = argparse._SubParsersAction[Any]
 
@@ -102,6 +102,8 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
     add_list(parser, "--exclude", "PART", "leave these parts out")
     add_list(parser, "--refresh", "WHAT", "images, addons: move what is not pinned to today's versions")
     add_list(parser, "--take-over", "PART", "manage what another tool installed, such as karpenter")
+    parser.add_argument("--force-roll", action="store_true", help="kops: restart the nodes of every group")
+    add_list(parser, "--instance-group", "NAME", "kops: restart the nodes of this group")
     add_skip_check(parser)
     parser.add_argument("--aws-only", action="store_true", help="put off all that needs the Kubernetes API")
     add_running(parser)
@@ -124,6 +126,8 @@ def choices(args: argparse.Namespace) -> Choices:
         "cfn_role_arn": args.cfn_role_arn,
         "drain_timeout": args.drain_timeout,
         "force_drain": args.force_drain,
+        "force_roll": args.force_roll,
+        "instance_groups": args.instance_group,
     }
 
 
@@ -141,7 +145,7 @@ def _pair(text: str) -> tuple[str, str]:
     return name, value
 
 
-def configs(args: argparse.Namespace) -> list[ClusterConfig]:
+def configs(args: argparse.Namespace) -> list[Cluster]:
     from kubewright.api.files import load_all
 
     if not args.files and not os.path.exists(DEFAULT_FILE):
@@ -152,7 +156,7 @@ def configs(args: argparse.Namespace) -> list[ClusterConfig]:
     return load_all(args.files or [DEFAULT_FILE], variables=dict(args.var), version=args.version)
 
 
-def one_config(args: argparse.Namespace) -> ClusterConfig:
+def one_config(args: argparse.Namespace) -> Cluster:
     found = configs(args)
     if len(found) > 1:
         names = ", ".join(each.metadata.name for each in found)
@@ -162,6 +166,6 @@ def one_config(args: argparse.Namespace) -> ClusterConfig:
     return found[0]
 
 
-def is_fleet(args: argparse.Namespace, found: list[ClusterConfig]) -> bool:
+def is_fleet(args: argparse.Namespace, found: list[Cluster]) -> bool:
     """A folder is a fleet even while it holds one file, so that a script always gets the same JSON."""
     return len(found) > 1 or any(map(os.path.isdir, args.files or ()))

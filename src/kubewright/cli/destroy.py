@@ -10,8 +10,8 @@ from kubewright.cli import arguments
 from kubewright.cli.output import ask, print_json, say, tell
 
 if TYPE_CHECKING:
+    from kubewright.api.kinds import Cluster
     from kubewright.cli.arguments import Commands
-    from kubewright.config import ClusterConfig
     from kubewright.engine.execute import Outcome
     from kubewright.plan.steps import Plan
 
@@ -41,7 +41,7 @@ def _destroy(args: argparse.Namespace) -> int:
     return 0
 
 
-def _fleet(args: argparse.Namespace, configs: list[ClusterConfig]) -> int:
+def _fleet(args: argparse.Namespace, configs: list[Cluster]) -> int:
     """One at a time, the last wave first, each confirmed by its own name. The first failure ends the run."""
     from functools import partial
 
@@ -55,7 +55,7 @@ def _fleet(args: argparse.Namespace, configs: list[ClusterConfig]) -> int:
     return summarise(args, in_waves(fleet, jobs, parallel=1, max_failures=1, backwards=True))
 
 
-def _one(args: argparse.Namespace, target: ClusterConfig | str, region: str | None) -> Outcome:
+def _one(args: argparse.Namespace, target: Cluster | str, region: str | None) -> Outcome:
     from kubewright.api.destroy import destroy, plan_destroy
     from kubewright.cli import plan_text
     from kubewright.cli.progress import clock, progress

@@ -7,12 +7,12 @@ import sys
 from typing import TextIO
 
 from kubewright.api.fleet import Fleet, apply_fleet, plan_fleet
+from kubewright.api.kinds import Cluster
 from kubewright.cli import arguments, plan_text, timings
 from kubewright.cli.lifecycle import approved
 from kubewright.cli.output import print_json, say, show_error, table, tell
 from kubewright.cli.plan_json import fleet_counts, fleet_data
 from kubewright.cli.progress import clock, progress
-from kubewright.config import ClusterConfig
 
 
 def show(fleet: Fleet, stream: TextIO, *, verbose: bool = False) -> None:
@@ -35,7 +35,7 @@ def _show_errors(fleet: Fleet) -> None:
             show_error(member.error)
 
 
-def plan(args: argparse.Namespace, configs: list[ClusterConfig]) -> int:
+def plan(args: argparse.Namespace, configs: list[Cluster]) -> int:
     fleet = plan_fleet(
         configs, region=args.region, profile=args.profile, parallel=args.parallel, **arguments.choices(args)
     )
@@ -47,7 +47,7 @@ def plan(args: argparse.Namespace, configs: list[ClusterConfig]) -> int:
     return 1 if not fleet.ok else 2 if args.detailed_exitcode and not fleet.empty else 0
 
 
-def apply(args: argparse.Namespace, configs: list[ClusterConfig]) -> int:
+def apply(args: argparse.Namespace, configs: list[Cluster]) -> int:
     stream = sys.stderr if args.output == "json" else sys.stdout
 
     def approve(fleet: Fleet) -> bool:

@@ -38,6 +38,12 @@ def context_name(cluster: Mapping[str, Any]) -> str:
     return f"{cluster['name']}.{region}.{account}"
 
 
+def chosen(path: str | Path | None) -> Path:
+    """The file to write to: the one named, or else the one that kubectl uses."""
+    files = _files(path)
+    return next((file for file in files if file.exists()), files[0])
+
+
 def merge(
     path: str | Path | None,
     cluster: Mapping[str, Any],
@@ -50,8 +56,7 @@ def merge(
     """Adds or renews the cluster's entries, and gives the file's path. None is the file that kubectl uses."""
     if not cluster.get("endpoint"):
         raise KubewrightError(f"Cluster {cluster['name']} has no API endpoint yet. Wait until it is active.")
-    files = _files(path)
-    file = next((file for file in files if file.exists()), files[0])
+    file = chosen(path)
     context = context or context_name(cluster)
     user = f"kubewright/{context}"
     with _editing(file) as document:

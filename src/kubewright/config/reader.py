@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 from kubewright.config.binding import Binding
 from kubewright.config.cluster import ClusterConfig
@@ -25,15 +26,20 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 def load(path: FilePath, *, variables: Mapping[str, str] | None = None) -> ClusterConfig:
     """The one cluster in a file, or on standard input if `path` is `-`."""
+    return cast(ClusterConfig, load_one(path, variables=variables, kinds=_KINDS))
+
+
+def load_one(path: FilePath, *, variables: Mapping[str, str] | None, kinds: Kinds) -> Root:
+    """The one cluster in a file, which may be of any of these kinds."""
     file = _name(path)
     text, warnings = decode(read_bytes(file), file)
-    return _only(_read(text, file, variables, _KINDS, warnings), file)
+    return _only(_read(text, file, variables, kinds, warnings), file, kinds)
 
 
 def loads(text: str, *, file: str = "<text>", variables: Mapping[str, str] | None = None) -> ClusterConfig:
     """The one cluster in a text. `file` is what messages call it."""
     refuse_if_too_large(len(text), file)
-    return _only(_read(text, file, variables, _KINDS, []), file)
+    return cast(ClusterConfig, _only(_read(text, file, variables, _KINDS, []), file, _KINDS))
 
 
 def load_all(
@@ -79,14 +85,13 @@ def _files(path: str) -> Iterator[str]:
             yield str(entry)
 
 
-def _only(clusters: Sequence[Root], file: str) -> ClusterConfig:
+def _only(clusters: Sequence[Root], file: str, kinds: Kinds) -> Root:
     if not clusters:
-        raise _no_cluster(file, _KINDS)
+        raise _no_cluster(file, kinds)
     first, *others = clusters
     if others:
         message = f"{file} holds {len(clusters)} clusters, and one is needed here."
         raise refusal("several-clusters", message, "Give each its own file.", others[0].locate(""))
-    assert isinstance(first, ClusterConfig)
     return first
 
 
@@ -145,9 +150,9 @@ def _top(node: Node, key: str) -> str | None:
 
 def _model_of(node: Node, kinds: Kinds) -> type[Root] | None:
     kind, api_version = _top(node, "kind"), _top(node, "apiVersion") or ""
-    for known, model in kinds.items():
+    for known in kinds:
         if known.lower() == (kind or "").lower():
-            return model
+            return kinds[known]
     # A cluster whose kind is mistyped or left out must not pass for someone else's document.
     if api_version.startswith("eksctl.io/") or (
         not kind and not api_version and _top(node, "metadata") == ""

@@ -29,6 +29,9 @@ class Options:
     take_over: frozenset[str] = frozenset()
     """Parts that another tool installed, which we are to manage from now on."""
     delete_data: bool = False
+    force_roll: bool = False
+    instance_groups: tuple[str, ...] = ()
+    """The groups of a kops cluster to roll, whether they need it or not."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,186 @@
+"""Plans, applies, reports on and destroys one kops cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import Path
+
+from kubewright.api.approval import Approve, require_within
+from kubewright.api.errors import Declined
+from kubewright.api.findings import passed
+from kubewright.api.kinds import refuse_flags
+from kubewright.api.kops_spec import Gate, live_documents
+from kubewright.api.session import Session, explained
+from kubewright.clients import kubeconfig as kubeconfig_file
+from kubewright.engine.execute import Outcome, RunFailed, carry_out
+from kubewright.engine.lease import Lease
+from kubewright.engine.scheduler import Observer
+from kubewright.errors import Finding, KubewrightError
+from kubewright.kops import KopsCluster, guards, program, reports, teardown, versions
+from kubewright.kops.account import check_dns
+from kubewright.kops.rehearsal import rehearsed
+from kubewright.kops.spec import Documents
+from kubewright.kops.steps import Situation, steps
+from kubewright.kops.store import OWNER, Store, read_store
+from kubewright.plan.inputs import Options
+from kubewright.plan.steps import Plan
+
+
+def session_of(config: KopsCluster, region: str | None, profile: str | None) -> Session:
+    session = Session(config.metadata.name, config.whereabouts, region, profile)
+    assert session.account
+    return session
+
+
+def identified(config: KopsCluster, session: Session) -> Store:
+    """The store, unless what it or the account holds under this name is some other cluster."""
+    store = read_store(session.aws, config.state_bucket, session.name)
+    passed(guards.check_identity(config, session.aws, store.documents), ())
+    return store
+
+
+def _wanted(
+    config: KopsCluster,
+    session: Session,
+    store: Store,
+    gate: Gate,
+    options: Options,
+    kops: program.Kops | None,
+) -> Documents:
+    aws, stored = session.aws, store.documents
+    if "cluster" not in options.take_over:
+        gate.admit(guards.check_ours(config, stored))
+    minor = kops.minor if kops else versions.KOPS
+    made = live_documents(config, aws, stored, gate, minor, refresh_images="images" in options.refresh)
+    own = guards.check_change(config, stored, made) if stored else check_dns(config, aws, made)
+    gate.admit([*guards.check_bucket(config, store), *own])
+    marked = deepcopy(made)
+    for name, document in (("", marked.cluster), *marked.groups.items()):
+        # Labels and annotations that others put there stay.
+        before = stored and (stored.groups.get(name) if name else stored.cluster)
+        for key in ("labels", "annotations"):
+            if before and before["metadata"].get(key):
+                document["metadata"][key] = before["metadata"][key] | document["metadata"].get(key, {})
+    marked.cluster["metadata"].setdefault("annotations", {})[OWNER] = session.account.id
+    return marked
+
+
+def survey(config: KopsCluster, session: Session, options: Options) -> Plan:
+    gate, kops = Gate(options.skip_checks), program.find(config, session.aws)
+    store = identified(config, session)
+    wanted, stored = _wanted(config, session, store, gate, options, kops), store.documents
+    names = [
+        *wanted.groups,
+        *(name for name in (stored.groups if stored else ()) if name not in wanted.groups),
+    ]
+    if unknown := sorted(set(options.instance_groups) - set(names)):
+        raise KubewrightError(f"The cluster has no instance group {unknown[0]}. It has {', '.join(names)}.")
+    with rehearsed(kops, store, wanted) as rehearsal:
+        gate.admit(guards.check_kept(config, wanted, rehearsal.documents))
+        update = rehearsal.update() if stored else None
+    running = reports.instances(kops) if stored and stored.groups else {}
+    found = steps(Situation(config, kops, store, wanted, rehearsal.documents, update, running, options))
+    unmanaged = tuple(f"nodegroup/{name}" for name in names if name not in wanted.groups)
+    account = session.account
+    return Plan(
+        session.name,
+        account.id or "",
+        account.region,
+        account.principal or "",
+        found,
+        gate.warnings,
+        unmanaged,
+    )
+
+
+def check(
+    config: KopsCluster, region: str | None, profile: str | None, skipped: frozenset[str]
+) -> tuple[Finding, ...]:
+    options = Options(skip_checks=skipped)
+    with explained():
+        session = session_of(config, region, profile)
+        if program.is_installed():
+            try:
+                return survey(config, session, options).findings
+            except program.KopsFailed as failure:
+                return (config.finding("kops-refused", "", str(failure), ""),)
+        gate = Gate(options.skip_checks)
+        _wanted(config, session, identified(config, session), gate, options, None)
+    message = "kops is not installed, so it has not judged the spec."
+    return (*gate.warnings, Finding("no-kops", "warning", "", message, "plan and apply need it."))
+
+
+def prepare(
+    config: KopsCluster, region: str | None, profile: str | None, options: Options
+) -> tuple[Plan, Callable[[Observer | None], Outcome]]:
+    refuse_flags(
+        config,
+        {
+            "--only": options.only,
+            "--exclude": options.exclude,
+            "--aws-only": options.aws_only,
+            "--cfn-role-arn": options.cfn_role_arn,
+            "--refresh addons": "addons" in options.refresh,
+            **{f"--take-over {part}": part != "cluster" for part in sorted(options.take_over)},
+        },
+    )
+    with explained():
+        session = session_of(config, region, profile)
+        shown = survey(config, session, options)
+
+    def again() -> Plan:
+        plan = survey(config, session, options)
+        require_within(plan, shown)
+        return plan
+
+    return shown, lambda observer: _carry_out(session, shown, again, observer)
+
+
+def _carry_out(
+    session: Session, shown: Plan, again: Callable[[], Plan], observer: Observer | None
+) -> Outcome:
+    if not shown.steps:
+        return Outcome(shown)
+    with explained(), Lease(session.aws, session.name) as lease:
+        outcome = carry_out(again(), session.run(Options(), lease.check), observer)
+    if not outcome.ok:
+        raise RunFailed(outcome)
+    return outcome
+
+
+def plan_destroy(config: KopsCluster, session: Session, delete_data: bool) -> Plan:
+    plan = teardown.plan_teardown(config, session.aws, delete_data=delete_data)
+    passed(plan.findings, ())
+    return plan
+
+
+def destroy(
+    config: KopsCluster,
+    session: Session,
+    delete_data: bool,
+    approve: Approve | None,
+    observer: Observer | None,
+) -> Outcome:
+    shown = plan_destroy(config, session, delete_data)
+    if approve and not shown.empty and not approve(shown):
+        raise Declined("Nothing was deleted.")
+
+    def again() -> Plan:
+        plan = plan_destroy(config, session, delete_data)
+        if more := teardown.not_approved(plan, shown):
+            raise Declined(
+                f"The account has changed since the plan was shown, and these would go too: {', '.join(more)}. "
+                "Nothing was deleted. Run the command again to see the new plan."
+            )
+        return plan
+
+    return _carry_out(session, shown, again, observer)
+
+
+def kubeconfig(config: KopsCluster, session: Session, path: str | Path | None) -> Path:
+    if identified(config, session).documents is None:
+        raise KubewrightError(f"s3://{config.state_bucket} has no cluster {session.name}. Run apply first.")
+    file = kubeconfig_file.chosen(path)
+    program.find(config, session.aws).run("export", "kubeconfig", "--admin", "--kubeconfig", str(file))
+    return file

@@ -1,0 +1,109 @@
+"""The kops documents of a file, once its checks pass. Offline, this loads no SDK."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from kubewright.api.findings import passed
+from kubewright.api.regions import region_of
+from kubewright.errors import Finding, InvalidConfig
+from kubewright.kops import KopsCluster, checks, versions
+from kubewright.kops.site import Site, offline_site, stated_zones
+from kubewright.kops.spec import Documents, as_yaml, documents
+
+if TYPE_CHECKING:
+    from kubewright.clients.aws import Aws
+
+
+@dataclass
+class Gate:
+    """Gathers findings, and stops the run at the first batch with an error that was not skipped."""
+
+    skipped: Collection[str]
+    warnings: tuple[Finding, ...] = ()
+
+    def admit(self, findings: Iterable[Finding]) -> None:
+        self.warnings = passed([*self.warnings, *findings], set(self.skipped) - checks.BINDING)
+
+
+def _made(
+    config: KopsCluster, site: Site, gate: Gate, stored: Documents | None = None, refresh: bool = False
+) -> Documents:
+    gate.admit(checks.check_site(config, site))
+    made = documents(config, site, stored, refresh_images=refresh)
+    gate.admit(checks.check_documents(config, made))
+    return made
+
+
+def _offline_documents(config: KopsCluster, region: str | None, gate: Gate) -> Documents:
+    gate.admit(checks.check_file(config))
+    zones = stated_zones(config)
+    stated = region_of(config.whereabouts, region) or (zones[0][:-1] if zones else None)
+    site = offline_site(config, stated or "")
+    made = _made(config, site, gate)
+    if not isinstance(config.vpc.nat_gateways, Mapping):
+        message = "Only the account knows the zone of each of vpc.natGateways, so each stands as a variable."
+        fix = "Give them by zone, or drop --offline."
+        gate.admit([config.finding("needs-account", "vpc.natGateways", message, fix, "warning")])
+    return made
+
+
+def live_documents(
+    config: KopsCluster,
+    aws: Aws,
+    stored: Documents | None,
+    gate: Gate,
+    kops: versions.Minor = versions.KOPS,
+    *,
+    refresh_images: bool = False,
+) -> Documents:
+    from kubewright.kops import account
+
+    gate.admit(checks.check_file(config, kops))
+    site, findings = account.read_site(config, aws, stored)
+    gate.admit(findings)
+    made = _made(config, site, gate, stored, refresh_images)
+    gate.admit(account.check_account(config, aws, site, made))
+    return made
+
+
+def exported(
+    config: KopsCluster,
+    *,
+    offline: bool = False,
+    region: str | None = None,
+    profile: str | None = None,
+    skip_checks: Iterable[str] = (),
+) -> tuple[str, tuple[Finding, ...]]:
+    gate = Gate(frozenset(skip_checks))
+    if offline:
+        made = _offline_documents(config, region, gate)
+    else:
+        from kubewright.api import kops
+        from kubewright.api.session import explained
+
+        with explained():
+            session = kops.session_of(config, region, profile)
+            made = live_documents(config, session.aws, kops.identified(config, session).documents, gate)
+    return as_yaml(made.all()), gate.warnings
+
+
+def check(
+    config: KopsCluster, offline: bool, region: str | None, profile: str | None, skipped: frozenset[str]
+) -> tuple[Finding, ...]:
+    if not offline:
+        from kubewright.api import kops
+
+        return kops.check(config, region, profile, skipped)
+    gate = Gate(skipped)
+    try:
+        _offline_documents(config, region, gate)
+    except InvalidConfig as invalid:
+        # What the file leaves to the account is no fault of the file.
+        found = dict.fromkeys([*gate.warnings, *invalid.findings])
+        return tuple(
+            replace(each, severity="warning") if each.id == "needs-account" else each for each in found
+        )
+    return gate.warnings
