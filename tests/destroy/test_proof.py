@@ -70,6 +70,21 @@ def test_a_cluster_that_never_had_a_control_plane_has_left_nothing():
     assert leftovers(replace(SCOPE, ran=False), around) == []
 
 
+@pytest.mark.parametrize(
+    ("name", "goes"),
+    [
+        ("k8s-nodes", False),
+        ("k8s-elb-access", False),
+        ("k8s-traffic-prod-0a1b2c3d4e", True),
+        ("k8s-elb-a" + "0" * 31, True),
+    ],
+)
+def test_a_tagged_group_goes_by_its_name_only_if_a_controller_generated_that(name, goes):
+    tags = tag_list({"elbv2.k8s.aws/cluster": "prod", "kubernetes.io/cluster/prod": "owned"})
+    around = Surroundings(security_groups=({"GroupId": "sg-1", "GroupName": name, "Tags": tags},))
+    assert bool(leftovers(SCOPE, around)) == goes
+
+
 def test_a_target_group_stays_while_a_load_balancer_of_the_users_forwards_to_it():
     tags = tag_list({"elbv2.k8s.aws/cluster": "prod", "service.k8s.aws/stack": "a/b"})
     group = {"TargetGroupName": "k8s-a", "TargetGroupArn": "tg", "LoadBalancerArns": ["lb"], "Tags": tags}

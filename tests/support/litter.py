@@ -56,9 +56,9 @@ class Network:
         public = {zone: {"id": id} for zone, id in self.subnets.items()}
         return f"vpc: {json.dumps({'id': self.vpc, 'subnets': {'public': public}})}\n"
 
-    def group(self, name, tags=None):
+    def group(self, name, tags=None, description=None):
         return self.ec2.create_security_group(
-            GroupName=name, Description=name, VpcId=self.vpc, **tagged("security-group", tags)
+            GroupName=name, Description=description or name, VpcId=self.vpc, **tagged("security-group", tags)
         )["GroupId"]
 
     def allow(self, holder, source, port=None, description=None):
@@ -141,7 +141,7 @@ def balancers(network, cluster, node_group):
     """A load balancer of each kind, with the groups and the rules in `node_group` that come with it."""
     owned = {f"kubernetes.io/cluster/{cluster}": "owned"}
     service = {**owned, "kubernetes.io/service-name": "shop/web"}
-    classic = network.group(f"k8s-elb-a1{cluster}", owned)
+    classic = network.group(f"k8s-elb-a1{cluster}", owned, f"Security group for Kubernetes ELB a1{cluster}")
     network.classic_balancer(f"a1{cluster}", classic, service)
     network.allow(node_group, classic)
 

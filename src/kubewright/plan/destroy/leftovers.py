@@ -6,6 +6,7 @@ alone is not enough, because users put it on their own groups and target groups 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -51,6 +52,8 @@ _BALANCER_MARKS = (
     "ingress.eks.amazonaws.com/stack",
     "service.eks.amazonaws.com/stack",
 )
+# Users begin names with `k8s-` too; only controllers end them with a hash.
+_GENERATED_NAME = re.compile(r"k8s-.+-[0-9a-f]{10}|k8s-elb-a[0-9a-f]{31}")
 _KARPENTER_MARKS = ("karpenter.sh/nodepool", "karpenter.sh/provisioner-name")
 _POD_INTERFACES = ("aws-K8S-", "aws-k8s-branch-eni", "aws-k8s-trunk-eni")
 
@@ -160,12 +163,9 @@ def rules(groups: Iterable[Described]) -> Iterator[Rule]:
 
 def _balancing(scope: Scope, around: Surroundings) -> Iterator[Leftover]:
     def evidence(thing: Described, name: str) -> str | None:
-        tags = tags_of(thing)
-        marked = any(mark in tags for mark in _BALANCER_MARKS)
-        named = name.startswith("k8s-" if "elbv2.k8s.aws/cluster" in tags else "k8s-elb-")
-        # The cloud provider's and Auto Mode's target groups and shared group may carry no mark.
-        unmarked = name.startswith("k8s-") and ("TargetGroupArn" in thing or "eks:eks-cluster-name" in tags)
-        return claim(thing, scope) if marked or named or unmarked else None
+        marked = any(mark in tags_of(thing) for mark in _BALANCER_MARKS)
+        described = thing.get("Description", "").startswith("Security group for Kubernetes ELB")
+        return claim(thing, scope) if marked or described or _GENERATED_NAME.fullmatch(name) else None
 
     others = set()
     for balancer in around.load_balancers:
