@@ -1,0 +1,42 @@
+"""How long an empty plan takes, and how plan and apply grow with the file."""
+
+from collections.abc import Iterator
+
+from bench import files
+from bench.figures import Figure
+from bench.programs import KUBEWRIGHT, median, sandbox
+
+
+def _empty_plan() -> Figure:
+    with sandbox() as bench:
+        files.write(bench.folder, files.large())
+        bench.kubewright("apply", "--yes")
+        bench.account.fault("latency", seconds=0.05)
+        bench.calls()
+        ran = median(5, KUBEWRIGHT, "plan", "--detailed-exitcode", env=bench.env, cwd=bench.folder)
+        how = f"{len(bench.calls()) // 6} calls, simulated"
+    return Figure("Empty plan of the large file, 50 ms added to each call", ran.seconds, 2, "s", how)
+
+
+def _cost(groups: int) -> dict[str, tuple[float, int]]:
+    """Seconds and calls of the first apply, and of the empty plan after it."""
+    with sandbox() as bench:
+        # The sandbox loads its catalogue on first use, which would flatter the ratio.
+        files.write(bench.folder, files.plain())
+        bench.kubewright("plan")
+        bench.calls()
+        files.write(bench.folder, files.wide(groups))
+        return {
+            "apply": (bench.kubewright("apply", "--yes").seconds, len(bench.calls())),
+            "plan": (bench.kubewright("plan", "--detailed-exitcode").seconds, len(bench.calls())),
+        }
+
+
+def measure() -> Iterator[Figure]:
+    yield _empty_plan()
+    small, big = _cost(10), _cost(100)
+    for command in ("plan", "apply"):
+        for index, (what, form) in enumerate((("Time", "{:.1f} s"), ("Calls", "{}"))):
+            few, many = small[command][index], big[command][index]
+            work = f"{what} of {command} for 100 groups and 200 service accounts, against a tenth"
+            yield Figure(work, many / few, 12, "×", f"{form.format(many)} against {form.format(few)}")
