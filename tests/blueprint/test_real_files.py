@@ -12,9 +12,9 @@ from tests.support.shared import ROOT, corpus_files, eksctl_examples, needs_shar
 
 OURS = sorted((ROOT / "examples").glob("*.yaml"))
 RIGHTLY_REFUSED = {"12-gitops-toolkit.yaml": "gitops", "29-cluster-with-karpenter.yaml": "karpenter-version"}
-# A file of the corpus may be refused for text that was never filled in, or for what eksctl refuses too.
+# A file of the corpus may be refused for text that was never filled in, or for one of these causes.
 UNFILLED = re.compile(r"PLACEHOLDER|\$\{?[A-Za-z_]+|<[\w-]+>")
-REFUSED_BY_EKSCTL_TOO = {
+OTHER_CAUSES = {
     "Hosh20__gitpod-eks-guide__1.yaml": "amiFamily",
     "aws-samples__aws-do-eks__3.yaml": "amiFamily",
     "aws-samples__aws-do-eks__5.yaml": "publicKey",
@@ -64,9 +64,9 @@ def test_a_real_users_file_passes_cfn_lint_or_is_refused_for_a_true_cause(path):
     try:
         errors = our_lint_errors(path)
     except InvalidConfig as refusal:
-        cause = REFUSED_BY_EKSCTL_TOO.get(path.name)
+        cause = OTHER_CAUSES.get(path.name)
         first = f"{refusal.findings[0].message} {refusal.findings[0].fix}"
         assert cause in first if cause else UNFILLED.search(first), first
     else:
         assert errors == []
-        assert path.name not in REFUSED_BY_EKSCTL_TOO
+        assert path.name not in OTHER_CAUSES

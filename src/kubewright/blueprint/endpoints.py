@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kubewright.blueprint import layout
-from kubewright.blueprint.context import Context
+from kubewright.blueprint.context import Context, name_tags
 from kubewright.blueprint.values import Parameter, Value
 from kubewright.config import ClusterConfig
 
@@ -29,13 +29,15 @@ def add(ctx: Context) -> None:
         return
     for service in sorted({*required_services(ctx.config), *settings.additional_endpoint_services}):
         name = ctx.partition.endpoint_service(ctx.region, service)
+        id = f"VPCEndpoint{layout.logical(service)}"
         ctx.cluster_stack.add(
-            f"VPCEndpoint{layout.logical(service)}",
+            id,
             TYPE,
             depends_on=(),
             attributes=None,
             ServiceName=name,
             VpcId=ctx.network.vpc,
+            Tags=name_tags(ctx.cluster_stack, id),
             **(_gateway(ctx) if service == "s3" else _interface(ctx, name)),
         )
 

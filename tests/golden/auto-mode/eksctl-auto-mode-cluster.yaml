@@ -8,7 +8,7 @@ Outputs:
       Fn::GetAtt: [ControlPlane, Arn]
   AutoModeNodeRoleARN:
     Export:
-      Name: {'Fn::Sub': '${AWS::StackName}::AutoModeNodeRoleARN'}
+      Name: {'Fn::Sub': '${AWS::StackName}-NodeRoleArn'}
     Value:
       Fn::GetAtt: [AutoModeNodeRole, Arn]
   CertificateAuthorityData:

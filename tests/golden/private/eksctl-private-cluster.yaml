@@ -215,6 +215,8 @@ Resources:
       - {Ref: SubnetPrivateZONE1}
       - {Ref: SubnetPrivateZONE2}
       - {Ref: SubnetPrivateZONE3}
+      Tags:
+      - {Key: Name, Value: eksctl-private-cluster/VPCEndpointAUTOSCALING}
       VpcEndpointType: Interface
       VpcId: {Ref: VPC}
     Type: AWS::EC2::VPCEndpoint
@@ -228,6 +230,8 @@ Resources:
       - {Ref: SubnetPrivateZONE1}
       - {Ref: SubnetPrivateZONE2}
       - {Ref: SubnetPrivateZONE3}
+      Tags:
+      - {Key: Name, Value: eksctl-private-cluster/VPCEndpointEC2}
       VpcEndpointType: Interface
       VpcId: {Ref: VPC}
     Type: AWS::EC2::VPCEndpoint
@@ -241,6 +245,8 @@ Resources:
       - {Ref: SubnetPrivateZONE1}
       - {Ref: SubnetPrivateZONE2}
       - {Ref: SubnetPrivateZONE3}
+      Tags:
+      - {Key: Name, Value: eksctl-private-cluster/VPCEndpointECRAPI}
       VpcEndpointType: Interface
       VpcId: {Ref: VPC}
     Type: AWS::EC2::VPCEndpoint
@@ -254,6 +260,8 @@ Resources:
       - {Ref: SubnetPrivateZONE1}
       - {Ref: SubnetPrivateZONE2}
       - {Ref: SubnetPrivateZONE3}
+      Tags:
+      - {Key: Name, Value: eksctl-private-cluster/VPCEndpointECRDKR}
       VpcEndpointType: Interface
       VpcId: {Ref: VPC}
     Type: AWS::EC2::VPCEndpoint
@@ -267,6 +275,8 @@ Resources:
       - {Ref: SubnetPrivateZONE1}
       - {Ref: SubnetPrivateZONE2}
       - {Ref: SubnetPrivateZONE3}
+      Tags:
+      - {Key: Name, Value: eksctl-private-cluster/VPCEndpointLOGS}
       VpcEndpointType: Interface
       VpcId: {Ref: VPC}
     Type: AWS::EC2::VPCEndpoint
@@ -277,6 +287,8 @@ Resources:
       - {Ref: PrivateRouteTableZONE2}
       - {Ref: PrivateRouteTableZONE3}
       ServiceName: com.amazonaws.us-west-2.s3
+      Tags:
+      - {Key: Name, Value: eksctl-private-cluster/VPCEndpointS3}
       VpcEndpointType: Gateway
       VpcId: {Ref: VPC}
     Type: AWS::EC2::VPCEndpoint
@@ -290,6 +302,8 @@ Resources:
       - {Ref: SubnetPrivateZONE1}
       - {Ref: SubnetPrivateZONE2}
       - {Ref: SubnetPrivateZONE3}
+      Tags:
+      - {Key: Name, Value: eksctl-private-cluster/VPCEndpointSTS}
       VpcEndpointType: Interface
       VpcId: {Ref: VPC}
     Type: AWS::EC2::VPCEndpoint
