@@ -31,6 +31,18 @@ parity: programs
 bench: programs
 	$(BIN)/python -m bench $(BENCH)
 
+define REAL_RUN
+This runs tests/any_account in a real AWS account, with your credentials and region. It creates,
+under the name kubewright-test-<random>: a VPC with a NAT gateway, an EKS cluster, up to four
+t3.medium or t3a.medium nodes, IAM roles, an OIDC provider, Karpenter's queue and rules, and a log group.
+AWS charges for these. It destroys them at the end, whether or not it passes.
+endef
+
+test-aws: $(READY)
+	$(info $(REAL_RUN))
+	@test -n "$(ACCOUNT)" || { echo "To go ahead, name the account: make test-aws ACCOUNT=<its id>"; exit 1; }
+	$(BIN)/pytest -s tests/any_account --real-account=$(ACCOUNT)
+
 golden: $(READY)
 	$(BIN)/python -m tests.golden.refresh
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.shared import SHARED
 
+_OUTSIDE = {name: value for name, value in os.environ.items() if name.startswith(("AWS_", "KUBEWRIGHT_"))}
 for name in [name for name in os.environ if name.startswith("AWS_")]:
     del os.environ[name]
 os.environ.update(
@@ -21,6 +22,16 @@ os.environ.update(
 )
 
 pytest_plugins = ["tests.support.sandbox"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--real-account", metavar="ID", help="run tests/any_account in this AWS account")
+
+
+@pytest.fixture
+def outside_environment():
+    """The user's own AWS settings, which only `--real-account` brings back."""
+    return _OUTSIDE
 
 
 @pytest.fixture(autouse=True)
