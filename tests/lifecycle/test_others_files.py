@@ -15,11 +15,11 @@ REFUSED = {
 """Examples that must not be built, with the finding that says why."""
 
 CORPUS = """
-antonputra__tutorials__2 aws-samples__aws-do-eks__2 aws-samples__aws-do-eks__4
+antonputra__tutorials__6 aws-samples__aws-do-eks__4 guessi__eks-tutorials__6
 aws-samples__aws-eks-se-samples__1 aws-samples__eks-workshop-greater-china__1 aws__aws-app-mesh-examples__1
 bottlerocket-os__bottlerocket__1 choisungwook__eks-practice__3 cncf-infra__prow-config__1
 converged-computing__performance-study__1 guessi__eks-tutorials__2 guessi__eks-tutorials__5
-kk137__litellm-eks-public__1 lorenzomicheli__pimp-your-eks__1 mario21ic__k8s-demos__1
+kk137__litellm-eks-public__1 lorenzomicheli__pimp-your-eks__1 lorenzomicheli__pimp-your-eks__2
 """.split()  # noqa: SIM905
 
 

@@ -35,7 +35,7 @@ def instance_fields(group: LiveGroup, *, on_outpost: bool) -> Data:
 
 def _family(group: LiveGroup, boot: user_data.Boot, image: MachineImage | None) -> str:
     if named := re.search(r"AMI family: (\w+)", group.stack.template.get("Description", "")):
-        return named[1]
+        return str(named[1])
     if not group.template_data.get("ImageId"):
         # Before AmiType was written down, EKS's default was Amazon Linux 2.
         kind = group.described.get("amiType") or group.declared.get("AmiType", "AL2_")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import reduce
 from typing import Any
 
 from kubewright.blueprint.nodes.group import Group
@@ -55,7 +54,10 @@ class _Stated:
 
     def __contains__(self, path: str) -> bool:
         """Whether the field is set to something other than nothing, zero or false."""
-        return bool(reduce(lambda section, key: (section or {}).get(key), path.split("."), self.data))
+        value: Any = self.data
+        for key in path.split("."):
+            value = (value or {}).get(key)
+        return bool(value)
 
     def among(self, *paths: str) -> list[str]:
         return [path for path in paths if path in self]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from kubewright.blueprint import layout
+from kubewright.blueprint.context import name_tags
 from kubewright.blueprint.graph import Stack
 from kubewright.blueprint.nodes.group import Group
 from kubewright.blueprint.nodes.ssh import key_pair
@@ -34,7 +35,9 @@ def add_launch_template(group: Group, stack: Stack, id: str, own: Mapping[str, V
         "Monitoring": only("Enabled", spec.enable_detailed_monitoring),
         "Placement": only("GroupName", _placement_group(group, stack)),
         "CapacityReservationSpecification": _reservation(group),
-        "InstanceMarketOptions": only("MarketType", spec.instance_market_options and "capacity-block"),
+        "InstanceMarketOptions": only(
+            "MarketType", "capacity-block" if spec.instance_market_options else None
+        ),
         "TagSpecifications": [
             {"ResourceType": kind, "Tags": tags} for kind in ("instance", "volume", "network-interface")
         ],
@@ -56,7 +59,8 @@ def _placement_group(group: Group, stack: Stack) -> Value:
     # Reserved capacity is placed already, and a group of ours would keep the nodes out of it.
     reserved = spec.capacity_reservation and (group.managed or spec.instance_market_options)
     if spec.efa_enabled and not reserved:
-        return stack.add("NodeGroupPlacementGroup", "AWS::EC2::PlacementGroup", Strategy="cluster")
+        id = "NodeGroupPlacementGroup"
+        return stack.add(id, "AWS::EC2::PlacementGroup", Strategy="cluster", Tags=name_tags(stack, id))
     return None
 
 

@@ -39,7 +39,7 @@ def add_self_managed(group: Group, spec: NodeGroup) -> Stack:
         "EnclaveOptions": only("Enabled", spec.enclave_enabled),
     }
     template = add_launch_template(group, stack, "NodeGroupLaunchTemplate", data)
-    version = {"LaunchTemplateName": stack.name, "Version": template.attr("LatestVersionNumber")}
+    version: Value = {"LaunchTemplateName": stack.name, "Version": template.attr("LatestVersionNumber")}
     mix = _mix(spec, version, types)
     least, most = size_range(group)
     stack.add(
