@@ -132,6 +132,16 @@ def test_of_many_takers_at_once_exactly_one_wins(sandbox, aws, expired_one_there
     assert not stored(sandbox)
 
 
+def test_a_lease_that_could_not_be_given_back_does_not_hold_up_the_same_process(sandbox, aws):
+    with Lease(aws, "prod"):
+        sandbox.fault("expired")
+    sandbox.control("clear_faults")
+    assert stored(sandbox)
+    with Lease(aws, "prod"):
+        pass
+    assert not stored(sandbox)
+
+
 def test_a_write_whose_reply_was_lost_still_gets_the_lease(sandbox, aws):
     sandbox.fault("error", action="ssm:PutParameter", when="after", times=1)
     with Lease(aws, "prod") as lease:

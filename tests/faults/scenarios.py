@@ -71,6 +71,15 @@ def destroying():
     kubewright.destroy("prod", delete_data=True)
 
 
+def destroying_what_is_still_being_made():
+    """A control plane that comes up meanwhile makes a log group that the plan did not show."""
+    try:
+        destroying()
+    except kubewright.KubewrightError as error:
+        assert "\n  log group /aws/eks/prod/cluster\n" in str(error)
+        destroying()
+
+
 def applied(sections):
     return lambda sandbox: create("prod", text(sections))
 
@@ -102,7 +111,9 @@ SCENARIOS = {
     scenario.name: scenario
     for scenario in (
         Scenario("create", nothing, applying(FIRST), FIRST),
-        Scenario("create-then-destroy", nothing, applying(FIRST), None, resume=destroying),
+        Scenario(
+            "create-then-destroy", nothing, applying(FIRST), None, resume=destroying_what_is_still_being_made
+        ),
         Scenario("change", applied(FIRST), applying(SECOND), SECOND),
         Scenario("replace", applied(ON_SMALL_NODES), applying(ON_LARGE_NODES), ON_LARGE_NODES, drains=True),
         Scenario("karpenter", nothing, applying(WITH_KARPENTER), WITH_KARPENTER),

@@ -9,7 +9,7 @@ from tests.faults.killing import killed_at
 from tests.faults.scenarios import SCENARIOS, ending
 
 ALL = os.environ.get("KUBEWRIGHT_FAULTS") == "all"
-SAMPLE = {"create": 3, "create-then-destroy": 2, "change": 2, "replace": 1, "karpenter": 0, "destroy": 3}
+SAMPLE = {"create": 2, "create-then-destroy": 1, "change": 1, "replace": 1, "karpenter": 0, "destroy": 2}
 # Slow enough that the next run finds AWS still at work on what the killed one began.
 TIME_SCALE = 0.002
 

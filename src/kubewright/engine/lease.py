@@ -32,6 +32,9 @@ if TYPE_CHECKING:
 _ATTEMPTS = 8
 _FAILURES = (BotoCoreError, ClientError, KubewrightError)
 
+_given_up: set[str] = set()
+"""The tokens of this process's runs that have ended. One whose credentials expired leaves its lease behind."""
+
 
 class LeaseHeld(KubewrightError):
     """Another run is changing the cluster."""
@@ -94,6 +97,7 @@ class Lease:
     def __exit__(self, *_: object) -> None:
         self._done.set()
         self._thread.join()
+        _given_up.add(self._token)
         # A lease that cannot be given back expires; that must not hide how the run itself ended.
         with contextlib.suppress(*_FAILURES):
             self.check()
@@ -219,6 +223,8 @@ def _machine() -> str:
 
 
 def _has_died(claim: _Claim) -> bool:
+    if claim.token in _given_up:
+        return True
     # On Windows, signal 0 is not a question.
     if os.name != "posix" or claim.pid <= 0 or claim.machine != _machine():
         return False
