@@ -8,7 +8,7 @@ from kubewright.blueprint.build import build
 from kubewright.errors import InvalidConfig
 from kubewright.snapshot.offline import offline
 from kubewright.snapshot.types import Zone
-from tests.support.described_account import CATALOG, EXISTING_VPC, OUTPOST, account, images_for
+from tests.support.described_account import CATALOG, EXISTING_VPC, OUTPOST, account, images_for, running
 from tests.support.exports import demo, resources, templates
 
 TWO_ZONES = ["us-west-2a", "us-west-2b"]
@@ -205,3 +205,16 @@ def test_every_private_subnet_gets_a_route_to_each_remote_range(gateway, target)
         if r.get(target) == gateway and "RouteTableId" in r
     }
     assert routes == {(f"PrivateRouteTableUSWEST2{z}", f"10.{n}.0.0/16") for z in "AB" for n in (8, 9)}
+
+
+def test_taking_a_range_out_of_a_list_leaves_the_rules_and_routes_of_the_others_alone():
+    def file(*ranges):
+        remote = {"vpcGatewayID": "tgw-1", "remoteNodeNetworks": [{"cidrs": ranges}]}
+        return demo(availabilityZones=TWO_ZONES, vpc={"extraCIDRs": ranges}, remoteNetworkConfig=remote)
+
+    before = build(file("10.8.0.0/16", "10.9.0.0/16"), account())
+    name = before.cluster_stack
+    stack = replace(running().stacks[name], template=templates(before)[name])
+    after = resources(build(file("10.9.0.0/16"), account(running(stacks={name: stack}))))
+    kept = {id: each for id, each in resources(before).items() if "10.8.0.0/16" not in str(each)}
+    assert {id: each for id, each in after.items() if id != "ControlPlane"} == kept

@@ -11,6 +11,7 @@ from tests.support.exports import built_offline, lint_errors, templates
 from tests.support.shared import ROOT, corpus_files, eksctl_examples, needs_shared
 
 OURS = sorted((ROOT / "examples").glob("*.yaml"))
+STATE_WHAT_CANNOT_EXIST = ("05", "15", "22", "23", "31", "36", "38")
 RIGHTLY_REFUSED = {"12-gitops-toolkit.yaml": "gitops", "29-cluster-with-karpenter.yaml": "karpenter-version"}
 # A file of the corpus may be refused for text that was never filled in, or for one of these causes.
 UNFILLED = re.compile(r"PLACEHOLDER|\$\{?[A-Za-z_]+|<[\w-]+>")
@@ -56,6 +57,7 @@ def test_an_eksctl_example_exports_and_passes_cfn_lint(path):
         assert [finding.id for finding in refusal.value.findings] == [reason]
     else:
         assert our_lint_errors(path) == []
+        assert bool(lint_errors(built_offline(load(path)))) == path.name.startswith(STATE_WHAT_CANNOT_EXIST)
 
 
 @needs_shared

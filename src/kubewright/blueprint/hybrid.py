@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kubewright.blueprint.context import CONTROL_PLANE, Context, name_tags
+from kubewright.blueprint.numbering import numbered
 from kubewright.blueprint.roles import add_role, allow, policy_document, trust_service
 from kubewright.blueprint.subnets import normal_range
 from kubewright.blueprint.values import Ref, Symbol, Value
@@ -53,11 +54,13 @@ def _routes(ctx: Context, gateway: str) -> None:
             VpcId=ctx.network.vpc,
         )
     tables = [s.route_table for s in ctx.network.subnets if s.private and isinstance(s.route_table, Ref)]
+    prefix = f"{'TGW' if transit else 'VGW'}PrivateSubnetRoute"
+    numbers = numbered(ctx, prefix, "DestinationCidrBlock", remote_ranges(ctx))
     for table in tables:
         zone = table.id.removeprefix("PrivateRouteTable")
-        for index, cidr in enumerate(remote_ranges(ctx)):
+        for cidr, number in numbers.items():
             stack.add(
-                f"{'TGW' if transit else 'VGW'}PrivateSubnetRoute{index}{zone}",
+                f"{prefix}{number}{zone}",
                 "AWS::EC2::Route",
                 depends_on=[attachment.id],
                 RouteTableId=table,
@@ -69,7 +72,7 @@ def _routes(ctx: Context, gateway: str) -> None:
 
 def _ssm(ctx: Context) -> Symbol:
     own = allow(["ssm:DeregisterManagedInstance", "ssm:DescribeInstanceInformation"])
-    policy = {"PolicyName": "SSMRolePolicy", "PolicyDocument": policy_document(own)}
+    policy: Value = {"PolicyName": "SSMRolePolicy", "PolicyDocument": policy_document(own)}
     return _role(ctx, "HybridNodesSSMRole", trust_service("ssm.amazonaws.com"), policy)
 
 

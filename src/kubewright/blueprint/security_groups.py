@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from kubewright.blueprint import hybrid, layout
 from kubewright.blueprint.context import CONTROL_PLANE, Context, name_tags
-from kubewright.blueprint.subnets import normal_range
+from kubewright.blueprint.numbering import numbered
 from kubewright.blueprint.values import Ref, Symbol, Value
 from kubewright.blueprint.vpc import discovery_tag
 
@@ -40,14 +40,9 @@ def _control_plane_group(ctx: Context) -> str | Symbol:
 
 
 def _admit_ranges(ctx: Context, group: Value, kind: str, source: str, ranges: Sequence[str]) -> None:
-    """A range keeps the logical id that it was deployed under. Were ids to follow the list's order,
-    an edit would have CloudFormation create a rule that exists still, which EC2 refuses."""
-    prefix, stack = f"IngressControlPlane{kind}", ctx.deployed_cluster_stack
-    resources = stack.template.get("Resources", {}) if stack else {}
-    ids = {r["Properties"].get(source): id for id, r in resources.items() if id.startswith(prefix)}
-    free = (id for n in range(len(ids) + len(ranges)) if (id := f"{prefix}{n}") not in resources)
-    for cidr in dict.fromkeys(map(normal_range, ranges)):
-        _https(ctx, ids.get(cidr) or next(free), group, f"From {cidr} to the control plane", {source: cidr})
+    prefix = f"IngressControlPlane{kind}"
+    for cidr, number in numbered(ctx, prefix, source, ranges).items():
+        _https(ctx, f"{prefix}{number}", group, f"From {cidr} to the control plane", {source: cidr})
 
 
 def _shared_group(ctx: Context) -> str | Symbol:
