@@ -6,6 +6,7 @@ from kubewright.sandbox.aws.images import Images
 from kubewright.sandbox.aws.instances import Instances
 from kubewright.sandbox.aws.interfaces import Interfaces
 from kubewright.sandbox.aws.inventory import MotoInventory
+from kubewright.sandbox.aws.key_pairs import KeyPairs
 from kubewright.sandbox.aws.network import Network
 from kubewright.sandbox.aws.quotas import Quotas
 from kubewright.sandbox.aws.roles_anywhere import RolesAnywhere
@@ -38,6 +39,7 @@ SERVICES: list[type[Service]] = [
     RolesAnywhere,
     Routing,
     SecurityGroups,
+    KeyPairs,
     Ssm,
     Stacks,
     StepFunctions,

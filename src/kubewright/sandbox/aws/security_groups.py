@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 from kubewright.sandbox.aws.network import ec2_state
 from kubewright.sandbox.core import AwsError, Context, Json, Service, operation
@@ -24,10 +26,21 @@ def _check_text(what: str, text: str) -> None:
 
 def _authorize(ctx: Context, name: str, params: Json) -> Json:
     for permission in params.get("IpPermissions", []):
+        if permission.get("IpProtocol") not in ("tcp", "udp", "icmp", "6", "17", "1", "-1"):
+            # Other protocols, such as IP in IP, have no ports.
+            permission.setdefault("FromPort", -1)
+            permission.setdefault("ToPort", -1)
         for peers in ("IpRanges", "Ipv6Ranges", "UserIdGroupPairs", "PrefixListIds"):
             for peer in permission.get(peers, []):
                 _check_text("rule description", peer.get("Description", ""))
     return ctx.moto("ec2", name, params)
+
+
+def _rules(ctx: Context) -> Iterator[tuple[str, Any]]:
+    """Each of moto's rules, with its group's id."""
+    for groups in ec2_state(ctx).groups.values():
+        for group in groups.values():
+            yield from ((group.id, rule) for rule in (*group.ingress_rules, *group.egress_rules))
 
 
 class SecurityGroups(Service):
@@ -48,6 +61,16 @@ class SecurityGroups(Service):
         return _authorize(ctx, "AuthorizeSecurityGroupEgress", params)
 
     @operation
+    def describe_security_group_rules(self, ctx: Context, params: Json) -> Json:
+        """moto leaves out the description of a rule whose peer is a group."""
+        described = ctx.moto("ec2", "DescribeSecurityGroupRules", params)
+        of_pairs = {rule.id: rule.source_group.get("Description") for _, rule in _rules(ctx)}
+        for rule in described["SecurityGroupRules"]:
+            if description := of_pairs.get(rule["SecurityGroupRuleId"]):
+                rule["Description"] = description
+        return described
+
+    @operation
     def delete_security_group(self, ctx: Context, params: Json) -> Json:
         which = (
             {"GroupIds": [params["GroupId"]]}
@@ -60,13 +83,7 @@ class SecurityGroups(Service):
             raise AwsError(
                 "CannotDelete", f'the specified group: "{id}" name: "default" cannot be deleted by a user'
             )
-        named = any(
-            rule.source_group.get("GroupId") == id
-            for groups in state.groups.values()
-            for other in groups.values()
-            if other.id != id
-            for rule in (*other.ingress_rules, *other.egress_rules)
-        )
+        named = any(rule.source_group.get("GroupId") == id != owner for owner, rule in _rules(ctx))
         if named or any(held.id == id for interface in state.enis.values() for held in interface.group_set):
             raise AwsError("DependencyViolation", f"resource {id} has a dependent object")
         return ctx.moto("ec2", "DeleteSecurityGroup", params)
