@@ -97,6 +97,13 @@ def test_check_holds_the_file_against_the_account(site, sandbox):
     assert [subnet["egress"] for subnet in spec["subnets"][:3]] == [third, second, first]
 
 
+def test_an_override_of_the_wrong_shape_is_left_for_kops_to_refuse(site, kops):
+    odd = {"cluster": {"topology": 1, "networking": 2, "subnets": [{"name": []}]}, "workers": {"subnets": 3}}
+    kops.says("replace --force -f -", "", failure="Error: cannot unmarshal number")
+    (finding,) = kubewright.check(config(site, {"overrides": odd}))
+    assert finding.id == "kops-refused" and "cannot unmarshal number" in finding.message
+
+
 def test_a_bucket_in_use_is_checked_and_not_changed(site, sandbox):
     s3 = sandbox.client("s3")
     s3.create_bucket(Bucket=BUCKET, CreateBucketConfiguration={"LocationConstraint": "us-west-2"})

@@ -8,6 +8,7 @@ from typing import Any
 
 from kubewright.clients.aws import Aws, unless_absent
 from kubewright.errors import Finding, InvalidConfig
+from kubewright.kops.difference import leaves
 from kubewright.kops.model import KopsCluster
 from kubewright.kops.site import Site, gateway_ids, stated_zones, subnets
 from kubewright.kops.spec import Documents
@@ -90,7 +91,7 @@ def check_account(config: KopsCluster, aws: Aws, site: Site, made: Documents) ->
     placed = {each.name: each.field for each in subnets(config, site)}
     others = [each for each in _subnets(aws, config.vpc.id) if tags_of(each).get(CLUSTER_TAG) != name]
     for subnet in _listed(made.spec.get("subnets")):
-        for other in others if subnet.get("name") in placed and not subnet.get("id") else ():
+        for other in others if str(subnet.get("name")) in placed and not subnet.get("id") else ():
             if _overlap(subnet.get("cidr"), other.get("CidrBlock")):
                 path = placed[subnet["name"]]
                 message = (
@@ -99,7 +100,7 @@ def check_account(config: KopsCluster, aws: Aws, site: Site, made: Documents) ->
                 )
                 yield config.finding("subnet-overlap", path, message, "Choose a free number.")
 
-    zone_of = {each.get("name"): each.get("zone") for each in _listed(made.spec.get("subnets"))}
+    zone_of = {str(each.get("name")): each.get("zone") for each in _listed(made.spec.get("subnets"))}
     specs = [group["spec"] for group in made.groups.values()]
     types = sorted({str(spec.get("machineType")) for spec in specs})
     offerings = _described(
@@ -111,9 +112,13 @@ def check_account(config: KopsCluster, aws: Aws, site: Site, made: Documents) ->
     )
     offered = {(each["InstanceType"], each["Location"]) for each in offerings}
     for spec in specs:
-        kind, path = spec.get("machineType"), "controlPlane" if spec.get("role") == "Master" else "workers"
-        zones = [zone_of.get(str(subnet)) for subnet in spec.get("subnets") or ()]
-        if kind and (lacking := [zone for zone in zones if zone and (kind, zone) not in offered]):
+        kind, path = (
+            str(spec.get("machineType", "")),
+            "controlPlane" if spec.get("role") == "Master" else "workers",
+        )
+        names = spec.get("subnets")
+        zones = [zone_of.get(str(each)) for each in names] if isinstance(names, list) else []
+        if kind and (lacking := [str(zone) for zone in zones if zone and (kind, str(zone)) not in offered]):
             message = f"AWS does not offer {kind} in {', '.join(lacking)}."
             yield config.finding(
                 "type-not-offered", f"{path}.instanceType", message, f"Change {path}.instanceType."
@@ -136,13 +141,13 @@ def _listed(items: Any) -> list[Mapping[str, Any]]:
 
 def _overlap(one: Any, other: Any) -> bool:
     try:
-        return IPv4Network(one).overlaps(IPv4Network(other))
+        return IPv4Network(str(one)).overlaps(IPv4Network(str(other)))
     except ValueError:
         return False
 
 
 def check_dns(config: KopsCluster, aws: Aws, made: Documents) -> Iterator[Finding]:
-    name, kind = config.metadata.name, made.spec.get("topology", {}).get("dns", {}).get("type", "Public")
+    name, kind = config.metadata.name, dict(leaves(made.spec)).get("topology.dns.type")
     if kind == "None" or name.endswith(".k8s.local") or "dnsZone" in made.spec:
         return
     zones = aws.pages("route53", "list_hosted_zones", "HostedZones")

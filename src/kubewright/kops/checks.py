@@ -173,7 +173,7 @@ def _overrides(config: KopsCluster) -> Iterator[Finding]:
             path = f"overrides.groups.{name}"
             fix = "Name it in lower case, and put the fields of its spec below."
             yield config.finding("invalid-value", path, f"{path} is no instance group.", fix)
-    if not _are_policies(overrides.cluster.get("additionalPolicies") or {}):
+    if not _are_policies(overrides.cluster.get("additionalPolicies")):
         path = "overrides.cluster.additionalPolicies"
         fix = "For each role, write text that holds a JSON list of statements."
         yield config.finding("invalid-value", path, f"{path} is not in kops' form.", fix)
@@ -181,7 +181,7 @@ def _overrides(config: KopsCluster) -> Iterator[Finding]:
 
 def _are_policies(policies: Any) -> bool:
     try:
-        return all(isinstance(json.loads(text), list) for text in policies.values())
+        return policies is None or all(isinstance(json.loads(text), list) for text in policies.values())
     except (AttributeError, TypeError, ValueError):
         return False
 
@@ -212,7 +212,7 @@ def check_documents(config: KopsCluster, made: Documents) -> Iterator[Finding]:
     inner, outer = str(spec.get("nonMasqueradeCIDR")), str(spec.get("networkCIDR"))
     if (
         all(_is_range(each, ipv4=True) for each in (inner, outer))
-        and "amazonvpc" not in (spec.get("networking") or ())
+        and "amazonvpc" not in str(spec.get("networking"))
         and IPv4Network(inner).overlaps(IPv4Network(outer))
     ):
         message = f"The VPC's range {outer} overlaps {inner}, which pods and services use."

@@ -89,24 +89,25 @@ class Kops:
                 process.terminate()
         if process.returncode:
             said = [line for line in (log.result().strip() or output.result()).splitlines() if line.strip()]
-            lines = "".join(f"\n  {line[:500]}" for line in said[-_LINES_OF_A_FAILURE:])
+            lines = "".join(f"\n  {self._scrubbed(line)[:500]}" for line in said[-_LINES_OF_A_FAILURE:])
             command = " ".join(words).partition(" --name ")[0]
             raise KopsFailed(
-                f"`kops {command}` failed with status {process.returncode}:{lines}", output.result()
+                f"`kops {command}` failed with status {process.returncode}:{lines}",
+                self._scrubbed(output.result()),
             )
         return output.result()
 
     def _read(self, stream: IO[bytes], note: Callable[[str], None]) -> str:
         lines = []
         for raw in stream:
-            line = raw.decode(errors="replace").rstrip("\r\n")
-            line, logged = _LOG_PREFIX.subn(
-                "", line.replace(self.secret, "(hidden)") if self.secret else line
-            )
+            line, logged = _LOG_PREFIX.subn("", raw.decode(errors="replace").rstrip("\r\n"))
             lines.append(line)
             if logged:
-                note(line[:200])
+                note(self._scrubbed(line)[:200])
         return "\n".join(lines)
+
+    def _scrubbed(self, text: str) -> str:
+        return text.replace(self.secret, "(hidden)") if self.secret else text
 
 
 def _feed(stream: IO[bytes], text: str) -> None:

@@ -111,7 +111,7 @@ def _cluster(config: KopsCluster, site: Site, networks: list[Subnet], stored: Js
     return _given(
         api={
             "loadBalancer": {
-                "class": balancer.get("class", "Classic") if balancer else "Network",
+                "class": balancer.get("class", "Classic") if balancer is not None else "Network",
                 "type": config.api.load_balancer or "Public",
                 "idleTimeoutSeconds": 300,
             }

@@ -101,7 +101,10 @@ def _cloud(now: Situation) -> Iterator[Step]:
     first = list(_rolls(now, update, control_plane=True))
     lines = (
         *(Change(name, None, "new") for name in update.created),
-        *(Change(name, "as it is", "new " + ", ".join(fields)) for name, fields in update.modified.items()),
+        *(
+            Change(name, "(as it is)", "(as specified)", ", ".join(fields))
+            for name, fields in update.modified.items()
+        ),
         *_removals(update.deleted),
     )
     deletes = any(not name.startswith(_PARTS_OF_OTHERS) for name in update.deleted)
