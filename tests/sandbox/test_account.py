@@ -89,6 +89,18 @@ def test_a_nat_gateway_holds_its_address_and_is_found_by_its_own_tags_only(sandb
         ec2.release_address(AllocationId=address)
 
 
+def test_a_rule_between_groups_keeps_its_description(sandbox):
+    ec2, net = sandbox.client("ec2"), make_network(sandbox)
+    pair = {"GroupId": net.group, "Description": "Between nodes"}
+    ec2.authorize_security_group_ingress(
+        GroupId=net.group, IpPermissions=[{"IpProtocol": "-1", "UserIdGroupPairs": [pair]}]
+    )
+    rules = ec2.describe_security_group_rules(Filters=[{"Name": "group-id", "Values": [net.group]}])
+    assert [r.get("Description") for r in rules["SecurityGroupRules"] if not r["IsEgress"]] == [
+        "Between nodes"
+    ]
+
+
 def test_a_groups_description_takes_no_apostrophe(sandbox):
     with refused("InvalidParameterValue", "description"):
         sandbox.client("ec2").create_security_group(GroupName="web", Description="the web's")

@@ -167,7 +167,7 @@ def test_the_issuer_answers_over_https_and_iam_names_it_without_its_port(sandbox
     provider = sandbox.client("iam").get_open_id_connect_provider(
         OpenIDConnectProviderArn=made["OpenIDConnectProviderArn"]
     )
-    assert f"https://{provider['Url']}" == issuer
+    assert provider["Url"] == f"127.0.0.1{urlsplit(issuer).path}"
 
 
 def test_remote_networks_must_not_overlap_the_vpc(cluster):

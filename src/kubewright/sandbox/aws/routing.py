@@ -72,6 +72,8 @@ class Routing(Service):
         if unknown := [id for id in ids if id not in ec2_state(ctx).nat_gateways]:
             raise AwsError("NatGatewayNotFound", f"The Nat Gateway {unknown[0]} was not found")
         found = ctx.moto("ec2", "DescribeNatGateways", {"NatGatewayIds": ids}).get("NatGateways", [])
+        # EC2 reports these defaults, and Terraform reads a gateway's subnet only if it is zonal.
+        found = [{"ConnectivityType": "public", "AvailabilityMode": "zonal", **each} for each in found]
         return {"NatGateways": filtered(found, {"Filters": params.get("Filter", [])}, _NAT_FILTERS)}
 
     @operation

@@ -42,22 +42,12 @@ class Issuer(Eks):
 
 
 class ProviderNames(Service):
-    """As in IAM, a provider's ARN has no port. Its Url keeps ours, or Terraform would see a change."""
+    """As in IAM, a provider's ARN and Url have no port."""
 
     name = "iam"
-
-    def reset(self) -> None:
-        self._urls: dict[str, str] = {}
 
     @operation
     def create_open_id_connect_provider(self, ctx: Context, params: Json) -> Json:
         url = urlsplit(params["Url"])
         portless = url._replace(netloc=url.netloc.partition(":")[0]).geturl()
-        made = ctx.moto("iam", "CreateOpenIDConnectProvider", {**params, "Url": portless})
-        self._urls[made["OpenIDConnectProviderArn"]] = url.netloc.removesuffix(":443") + url.path
-        return made
-
-    @operation
-    def get_open_id_connect_provider(self, ctx: Context, params: Json) -> Json:
-        provider = ctx.moto("iam", "GetOpenIDConnectProvider", params)
-        return {**provider, "Url": self._urls.get(params["OpenIDConnectProviderArn"], provider["Url"])}
+        return ctx.moto("iam", "CreateOpenIDConnectProvider", {**params, "Url": portless})
