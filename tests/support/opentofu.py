@@ -42,6 +42,10 @@ def install():
     return _found()
 
 
+def _essence(output):
+    return "\n".join(line for line in output.splitlines() if ": Refreshing state" not in line)
+
+
 @dataclass(frozen=True)
 class Tofu:
     """The programs, in one module's folder. They take AWS's address and keys from the test's environment."""
@@ -67,13 +71,9 @@ class Tofu:
 
     def __call__(self, *arguments, program="tofu", codes=(0,)):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("TF")}
-        # The provider registers its thousands of types at each start, and the collector doubles that cost.
-        own = {
-            "TF_CLI_CONFIG_FILE": str(self.settings),
-            "TF_CLI_ARGS": "-no-color",
-            "TF_INPUT": "0",
-            "GOGC": "400",
-        }
+        own = {"TF_CLI_CONFIG_FILE": str(self.settings), "TF_CLI_ARGS": "-no-color", "TF_INPUT": "0"}
+        # Go's collector and its idle threads would take much of the CPU time.
+        own |= {"GOGC": "400", "GOMAXPROCS": "1"}
         done = subprocess.run(
             [self.prefix / "bin" / program, *arguments],
             cwd=self.folder,
@@ -82,13 +82,14 @@ class Tofu:
             capture_output=True,
             encoding="utf-8",
         )
-        assert done.returncode in codes, done.stdout[-6000:] + done.stderr[-6000:]
+        assert done.returncode in codes, _essence(done.stdout)[-9000:] + done.stderr[-6000:]
         return done.stdout
 
     def changes(self, *arguments):
         """What `plan` or `apply` sets out to do, as actions by address."""
         events = [json.loads(line) for line in self(*arguments, "-json", codes=(0, 1)).splitlines()]
-        assert [event["diagnostic"] for event in events if event["type"] == "diagnostic"] == []
+        problems = [event["diagnostic"] for event in events if event["type"] == "diagnostic"]
+        assert not problems, "\n".join(f"{p.get('address')}: {p['summary']} {p['detail']}" for p in problems)
         planned = [event["change"] for event in events if event["type"] == "planned_change"]
         return {change["resource"]["addr"]: change["action"] for change in planned}
 

@@ -14,7 +14,7 @@ from kubewright.render.terraform import Gap, Live, Unmapped, render
 from kubewright.snapshot.types import Deployed
 
 if TYPE_CHECKING:
-    from kubewright.plan.steps import Plan
+    from kubewright.plan.steps import Plan, Step
 
 # The file's field for each property that the aws provider lacks, within its part.
 _FIELDS = {
@@ -87,13 +87,17 @@ def _for_import(config: ClusterConfig, source: Source) -> tuple[Built, Live]:
 
 def _require_applied(plan: Plan) -> None:
     """Terraform would make those changes too, but with no drain and no check of what they delete."""
-    if pending := [
-        f"{step.action} {step.title}" for step in plan.changes if not step.operation.needs_kubernetes
-    ]:
+    if pending := [f"{step.action} {step.title}" for step in plan.changes if _changes_aws(step)]:
         raise KubewrightError(
             f"The file differs from the live cluster, so an import would change it: {', '.join(pending)}. Run "
             f"kubewright apply first, or export the file that `kubewright export config -n {plan.cluster}` prints."
         )
+
+
+def _changes_aws(step: Step) -> bool:
+    # With the Kubernetes API unread, a plan cannot tell that Karpenter's discovery tags are in place.
+    only_tags = getattr(step.operation, "type", None) == "Kubewright::EC2::Tags"
+    return not step.operation.needs_kubernetes and not only_tags
 
 
 def _refusal(config: ClusterConfig, gap: Gap) -> Finding:

@@ -28,8 +28,6 @@ from kubewright.render.terraform.module import CLUSTER, Module
 from kubewright.render.terraform.names import snake
 from kubewright.render.terraform.pointers import Pointer
 
-ISSUER = Code(f"{CLUSTER}.identity[0].oidc[0].issuer")
-
 _REFS = {
     "aws_eks_cluster": "name",
     "aws_iam_role": "name",
@@ -121,13 +119,13 @@ class Expressions:
         match name:
             case "oidc_provider_arn" if provider:
                 return provider.attribute("arn")
-            case "oidc_issuer" if provider:
-                return module.local(name, Call("split", (":oidc-provider/", provider.attribute("arn")), 1))
             case "oidc_provider_arn":
-                source = module.read("aws_iam_openid_connect_provider", "this", {"url": ISSUER})
-                return Code(f"{source}.arn")
+                url = self.of(text("https://", ClusterFact("oidc_issuer")))
+                return Code(module.read("aws_iam_openid_connect_provider", "this", {"url": url}) + ".arn")
             case "oidc_issuer":
-                return module.local(name, call("trimprefix", ISSUER, "https://"))
+                # IAM names an issuer without its scheme and port.
+                url = Code(f"{CLUSTER}.identity[0].oidc[0].issuer")
+                return module.local(name, call("replace", url, "/^https://|:[0-9]+/", ""))
             case "service_cidr":
                 family = 6 if is_ipv6(module) else 4
                 return Code(f"{CLUSTER}.kubernetes_network_config[0].service_ipv{family}_cidr")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from kubewright.blueprint.values import text
+from kubewright.blueprint.partitions import partition_named
+from kubewright.blueprint.values import AccountId, text
 from kubewright.render.terraform.hcl import call
 from kubewright.render.terraform.module import Source
 
@@ -15,13 +16,20 @@ def _queue(source: Source) -> None:
         message_retention_seconds="MessageRetentionPeriod",
         sqs_managed_sse_enabled="SqsManagedSseEnabled",
     )
-    source.declare("aws_sqs_queue", arguments, tagged=True)
+    # The provider imports by this form of the address only, whichever endpoint made the queue.
+    blueprint = source.module.blueprint
+    host = f"sqs.{blueprint.region}.{partition_named(blueprint.partition).dns_suffix}"
+    url = text(f"https://{host}/", AccountId(), f"/{arguments['name']}")
+    # The provider's default is the limit that SQS had until 2025, and an import would lower it to that.
+    source.declare("aws_sqs_queue", {**arguments, "max_message_size": 1 << 20}, import_id=url, tagged=True)
 
 
 def _queue_policy(source: Source) -> None:
     policy = call("jsonencode", source.properties.take("PolicyDocument"))
     for queue in source.properties.take("Queues"):
-        source.declare("aws_sqs_queue_policy", {"queue_url": queue, "policy": policy}, import_id=queue)
+        own = source.module.target(queue)
+        arguments = {"queue_url": queue, "policy": policy}
+        source.declare("aws_sqs_queue_policy", arguments, import_id=own.import_id if own else queue)
 
 
 def _rule(source: Source) -> None:

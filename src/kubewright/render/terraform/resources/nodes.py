@@ -102,6 +102,8 @@ def _self_managed(source: Source) -> None:
         **dict(zip(("min_size", "max_size", "desired_capacity"), sizes, strict=True)),
         **p.arguments("VPCZoneIdentifier", "CapacityRebalance", "MaxInstanceLifetime"),
         **p.arguments(load_balancers="LoadBalancerNames", target_group_arns="TargetGroupARNs"),
+        # This is CloudFormation's default and the API's; the provider has another.
+        "health_check_grace_period": 0,
         **_metrics(p),
     }
     each: dict[str, Value] = {"key": Code("tag.key"), "value": Code("tag.value"), "propagate_at_launch": True}
