@@ -35,10 +35,10 @@ def instance_fields(group: LiveGroup, *, on_outpost: bool) -> Data:
 
 def _family(group: LiveGroup, boot: user_data.Boot, image: MachineImage | None) -> str:
     if named := re.search(r"AMI family: (\w+)", group.stack.template.get("Description", "")):
-        return str(named[1])
+        return named[1]
     if not group.template_data.get("ImageId"):
         # Before AmiType was written down, EKS's default was Amazon Linux 2.
-        kind = group.described.get("amiType") or group.declared.get("AmiType", "AL2_")
+        kind: str = group.described.get("amiType") or group.declared.get("AmiType", "AL2_")
         if windows := re.match(r"WINDOWS_(\w+?)_(\d+)", kind):
             return f"WindowsServer{windows[2]}{windows[1].capitalize()}Container"
         if kind.startswith("BOTTLEROCKET"):
