@@ -72,22 +72,27 @@ def destroy(
             return kops.destroy(
                 target, kops.session_of(target, region, profile), delete_data, approve, observer
             )
-        session = _session(target, region, profile)
-        shown, standing = _survey(session, options)
-        # A run that was killed at its very end leaves only its lease.
-        if not shown.steps and f"/kubewright/{session.name}/lease" not in standing.parameters:
-            return Outcome(shown)
-        if approve and not shown.empty and not approve(shown):
-            raise Declined("Nothing was deleted.")
-        with Lease(session.aws, session.name) as lease:
-            plan, _ = _survey(session, options)
-            if more := not_approved(plan, shown):
-                titles = "".join(f"\n  {step.title}" for step in more)
-                raise KubewrightError(
-                    f"The account has changed since the plan was shown, and these would go too:{titles}\n"
-                    "Nothing was deleted. Run the command again to see the new plan."
-                )
-            outcome = carry_out(plan, session.run(options, lease.check), observer)
+        return remove(session_to_destroy(target, region, profile), options, approve, observer)
+
+
+def remove(
+    session: Session, options: Options, approve: Callable[[Plan], bool] | None, observer: Observer | None
+) -> Outcome:
+    shown, standing = _survey(session, options)
+    # A run that was killed at its very end leaves only its lease.
+    if not shown.steps and f"/kubewright/{session.name}/lease" not in standing.parameters:
+        return Outcome(shown)
+    if approve and not shown.empty and not approve(shown):
+        raise Declined("Nothing was deleted.")
+    with Lease(session.aws, session.name) as lease:
+        plan, _ = _survey(session, options)
+        if more := not_approved(plan, shown):
+            titles = "".join(f"\n  {step.title}" for step in more)
+            raise KubewrightError(
+                f"The account has changed since the plan was shown, and these would go too:{titles}\n"
+                "Nothing was deleted. Run the command again to see the new plan."
+            )
+        outcome = carry_out(plan, session.run(options, lease.check), observer)
     if not outcome.ok:
         raise RunFailed(outcome)
     return outcome
@@ -108,10 +113,10 @@ def plan_destroy(
 
             return kops.plan_destroy(target, kops.session_of(target, region, profile), delete_data)
         options = Options(delete_data=delete_data, skip_checks=frozenset(skip_checks))
-        return _survey(_session(target, region, profile), options)[0]
+        return _survey(session_to_destroy(target, region, profile), options)[0]
 
 
-def _session(target: ClusterConfig | str, region: str | None, profile: str | None) -> Session:
+def session_to_destroy(target: ClusterConfig | str, region: str | None, profile: str | None) -> Session:
     name, config = (target, None) if isinstance(target, str) else (target.metadata.name, target)
     # EC2's filters take * and ? for wildcards.
     if not _NAME.fullmatch(name):

@@ -12,7 +12,7 @@ from typing import Any
 from kubewright.clients.kubernetes import Kubernetes, Refused
 from kubewright.engine.run import Run, TimedOut, perform
 from kubewright.errors import KubewrightError
-from kubewright.plan.operations import Drain
+from kubewright.plan.operations import Drain, DrainToKeep
 
 Object = Mapping[str, Any]
 
@@ -29,6 +29,14 @@ class DrainBlocked(KubewrightError):
 @perform.register
 def _(operation: Drain, run: Run) -> None:
     drain(operation, run)
+
+
+@perform.register
+def _(operation: DrainToKeep, run: Run) -> None:
+    if operation.undo:
+        undo(operation.group, run, every_node=True)
+    else:
+        drain(operation.group, run, freeze=False)
 
 
 def drain(group: Drain, run: Run, *, freeze: bool = True) -> None:

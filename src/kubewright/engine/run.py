@@ -68,7 +68,7 @@ class Run:
 
     def wait(self, poll: Callable[[], T | None], what: str, timeout: float = 3600) -> T:
         """Ask until `poll` gives something true. `what` ends the sentence "Waited for …"."""
-        start = monotonic()
+        start, timeout = monotonic(), min(timeout, self.options.timeout)
         while True:
             self.check()
             if result := poll():

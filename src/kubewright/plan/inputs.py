@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from math import inf
+from typing import Literal
 
 from kubewright.blueprint.graph import Blueprint
 from kubewright.config import ClusterConfig
@@ -10,6 +12,18 @@ from kubewright.errors import Finding
 from kubewright.plan.steps import Step
 from kubewright.render.cloudformation import Lookup
 from kubewright.snapshot.types import Snapshot
+
+
+@dataclass(frozen=True)
+class Errand:
+    """What one of eksctl's commands asks for. Its run neither heeds the record nor adds to it."""
+
+    verb: Literal["create", "update", "upgrade", "delete"]
+    parts: frozenset[str] = frozenset()
+
+    @property
+    def removed(self) -> frozenset[str]:
+        return self.parts if self.verb == "delete" else frozenset()
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,9 @@ class Options:
     force_roll: bool = False
     instance_groups: tuple[str, ...] = ()
     """The groups of a kops cluster to roll, whether they need it or not."""
+    timeout: float = inf
+    """No one wait takes longer."""
+    errand: Errand | None = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from kubewright.plan.target import Target
 from kubewright.plan.versions import minor
 from kubewright.provider.updates import nodegroup_updates
 from kubewright.snapshot import wants
+from kubewright.snapshot.types import Catalog
 
 MANAGED, SELF_MANAGED = "ManagedNodeGroup", "NodeGroup"
 READY = "ready:"
@@ -133,7 +134,7 @@ def _roll(
             before = target.hops[-2] if len(target.hops) > 1 else live["version"]
             shown.append(Change(f"{MANAGED}.Version", before, version))
         elif "images" in inputs.options.refresh and not wanted.get("ReleaseVersion"):
-            release = newest_release(inputs, live["amiType"], live["version"])
+            release = newest_release(inputs.snapshot.catalog, live["amiType"], live["version"])
             if release in (None, live["releaseVersion"]):
                 release = None
             else:
@@ -142,8 +143,8 @@ def _roll(
     return RollNodeGroup(group.name, version, release, template) if version or release or template else None
 
 
-def newest_release(inputs: Inputs, live_ami_type: str, version: str) -> str | None:
-    images = inputs.snapshot.catalog.images
+def newest_release(catalog: Catalog, live_ami_type: str, version: str) -> str | None:
+    images = catalog.images
     for family in ("AmazonLinux2023", "AmazonLinux2", "Bottlerocket", "BottlerocketFips"):
         for kind in _HARDWARE:
             image = images.get(wants.image_parameter(family, version, kind))

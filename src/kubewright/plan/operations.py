@@ -179,6 +179,16 @@ class Drain(Operation):
 
 
 @dataclass(frozen=True)
+class DrainToKeep(Operation):
+    """Drain a node group that stays, and may launch nodes again; or with `undo`, uncordon all of its nodes."""
+
+    needs_kubernetes = True
+
+    group: Drain
+    undo: bool = False
+
+
+@dataclass(frozen=True)
 class WriteRecord(Operation):
     part: str
     record: PartRecord

@@ -11,6 +11,7 @@ from kubewright.blueprint.layout import SIGNATURE
 from kubewright.plan import (
     control_plane,
     directs,
+    errands,
     fixed,
     karpenter,
     node_groups,
@@ -201,23 +202,30 @@ def make_plan(target: Target, whole: Snapshot) -> Plan:
         steps = karpenter.ordered(steps)
     if snapshot.deployed.cluster:
         steps = upgrade.staged(inputs, target, steps)
+    if errand := inputs.options.errand:
+        steps = errands.limited(errand, inputs, steps)
     steps, put_off = selection.narrowed(steps, inputs.options)
     steps = with_reasons(target, selection.one_at_a_time(steps))
     planned.findings += guard(inputs, target, whole, steps, planned.unknown)
 
     unknown_parts = {inputs.wanted.items[key].part for key in planned.unknown if key in inputs.wanted.items}
-    steps = records.with_record(
-        steps,
-        snapshot=whole,
-        wanted=inputs.wanted,
-        parts={part: stated for part, stated in managed.items() if selection.selected(part, inputs.options)},
-        begun=_begun(target, steps),
-        incomplete={step.part for step in put_off}
-        | unknown_parts
-        | (inputs.removed if planned.unknown else set())
-        | ({CLUSTER} if put_off else set()),
-        removed=[part for part in inputs.removed if selection.selected(part, inputs.options)],
-    )
+    if errand:
+        steps += errands.forgetting(errand, steps, whole.record)
+    else:
+        steps = records.with_record(
+            steps,
+            snapshot=whole,
+            wanted=inputs.wanted,
+            parts={
+                part: stated for part, stated in managed.items() if selection.selected(part, inputs.options)
+            },
+            begun=_begun(target, steps),
+            incomplete={step.part for step in put_off}
+            | unknown_parts
+            | (inputs.removed if planned.unknown else set())
+            | ({CLUSTER} if put_off else set()),
+            removed=[part for part in inputs.removed if selection.selected(part, inputs.options)],
+        )
     account = snapshot.account
     return Plan(
         target.name,

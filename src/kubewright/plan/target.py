@@ -12,7 +12,7 @@ from kubewright.blueprint.graph import Blueprint, Stack
 from kubewright.blueprint.layout import stack_name
 from kubewright.config import ClusterConfig
 from kubewright.convert.live import live_config
-from kubewright.plan import records
+from kubewright.plan import errands, records
 from kubewright.plan.difference import at
 from kubewright.plan.facts import lookup_in
 from kubewright.plan.generations import Generation, generations, successor_name
@@ -89,11 +89,19 @@ def live_side(config: ClusterConfig, snapshot: Snapshot, options: Options) -> Ta
     """A target with all that the live cluster gives. `aim` completes it."""
     name = config.metadata.name
     cluster_stack = stack_name(name, "cluster")
-    record = records.trusted(snapshot, cluster_stack)
+    errand, stacks = options.errand, snapshot.deployed.stacks
+    record = (
+        dict.fromkeys(errand.removed, PartRecord()) if errand else records.trusted(snapshot, cluster_stack)
+    )
     snapshot = replace(snapshot, deployed=_standing(snapshot.deployed, name), record=record)
     target = Target(config, snapshot, options, record, split(config.stated()))
     if snapshot.deployed.cluster is None:
         target.base = Blueprint(name, snapshot.account.region, snapshot.account.partition)
+    elif errand:
+        _read_live(target)
+        record |= {part: errands.holdings(part, target.base, stacks) for part in errand.removed}
+        # A default add-on that is missing is not an errand's to make, and one that it names may go.
+        target.stated[CLUSTER].data.setdefault("addonsConfig", {})["disableDefaultAddons"] = True
     else:
         _read_live(target)
         _add_default_addons(target, target.live)
@@ -146,6 +154,8 @@ def _standing(deployed: Deployed, name: str) -> Deployed:
 def _read_live(target: Target) -> None:
     target.live_config = live_config(target.snapshot, target.name)
     named = {part.data["name"] for name, part in target.stated.items() if name.startswith("nodegroup/")}
+    if errand := target.options.errand:
+        named |= {part.removeprefix("nodegroup/") for part in errand.removed}
     target.groups = generations(target.snapshot, target.name, named)
     target.base = target.rebuilt(target.live_config)
     parts = split(target.live_config.stated())

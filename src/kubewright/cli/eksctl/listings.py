@@ -1,0 +1,121 @@
+"""`get`, in eksctl's columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+
+import yaml
+
+from kubewright.api.errands import listings
+from kubewright.api.errands.running import Context
+from kubewright.cli.eksctl.running import config_of, context_of
+from kubewright.cli.output import print_json, say, table
+from kubewright.clients.aws import Aws
+from kubewright.convert.flags import Given
+from kubewright.convert.found import Data
+from kubewright.errors import KubewrightError
+from kubewright.plan.difference import at
+
+_Columns = Mapping[str, str | Callable[[Data], object]]
+"""By heading: a path in the JSON, or a function of it."""
+
+
+def _seconds(key: str) -> Callable[[Data], str]:
+    return lambda row: re.sub(r"\.\d+", "", row[key] or "-")
+
+
+def _ids(key: str) -> Callable[[Data], str]:
+    return lambda row: ",".join(sorted(at(row, ("ResourcesVpcConfig", key)) or ())) or "-"
+
+
+_CLUSTERS: _Columns = {"NAME": "Name", "REGION": "Region", "EKSCTL CREATED": "Owned"}
+_CLUSTER: _Columns = {
+    "NAME": "Name",
+    "VERSION": "Version",
+    "STATUS": "Status",
+    "CREATED": _seconds("CreatedAt"),
+    "VPC": "ResourcesVpcConfig.VpcId",
+    "SUBNETS": _ids("SubnetIds"),
+    "SECURITYGROUPS": _ids("SecurityGroupIds"),
+    "PROVIDER": lambda row: at(row, ("ConnectorConfig", "Provider")) or "EKS",
+}
+_NODE_GROUPS: _Columns = {
+    "CLUSTER": "Cluster",
+    "NODEGROUP": "Name",
+    "STATUS": "Status",
+    "CREATED": _seconds("CreationTime"),
+    "MIN SIZE": "MinSize",
+    "MAX SIZE": "MaxSize",
+    "DESIRED CAPACITY": "DesiredCapacity",
+    "INSTANCE TYPE": "InstanceType",
+    "IMAGE ID": "ImageID",
+    "ASG NAME": "AutoScalingGroupName",
+    "TYPE": "Type",
+}
+_ACCOUNTS: _Columns = {
+    "NAMESPACE": "metadata.namespace",
+    "NAME": "metadata.name",
+    "ROLE ARN": "status.roleARN",
+}
+_ADDONS: _Columns = {
+    "NAME": "Name",
+    "VERSION": "Version",
+    "STATUS": "Status",
+    "ISSUES": lambda row: len(row["Issues"] or ()),
+    "IAMROLE": "IAMRole",
+    "UPDATE AVAILABLE": "NewerVersion",
+    "CONFIGURATION VALUES": "ConfigurationValues",
+    "NAMESPACE": "NamespaceConfig.namespace",
+    "POD IDENTITY ASSOCIATION ROLES": lambda row: ",".join(
+        identity["RoleARN"] for identity in row["PodIdentityAssociations"] or ()
+    ),
+}
+
+
+def _show(given: Given, what: str, rows: list[Data], columns: _Columns) -> None:
+    def cell(row: Data, column: str | Callable[[Data], object]) -> str:
+        value = at(row, tuple(column.split("."))) if isinstance(column, str) else column(row)
+        return "-" if value is None else " ".join(str(value).split())
+
+    form = given.get("output", "table")
+    if form == "json":
+        print_json(rows)
+    elif form == "yaml":
+        print(yaml.safe_dump(rows, width=1_000_000), end="")
+    elif rows:
+        cells = [[cell(row, column) for column in columns.values()] for row in rows]
+        say("\n".join(table([list(columns), *cells])), fold=False)
+    elif what == "nodegroups":
+        # Scripts test for a cluster without node groups by this exit code.
+        raise KubewrightError("No nodegroups found")
+    else:
+        say(f"No {what} found")
+
+
+def _context(given: Given, by: str = "cluster") -> Context:
+    return context_of(given, config_of(given, by=by))
+
+
+def clusters(given: Given) -> None:
+    everywhere = given.get("all-regions", False)
+    if "name" not in given and "config-file" not in given:
+        aws = Aws(given.get("region"), given.get("profile"))
+        _show(given, "clusters", listings.clusters(aws, all_regions=everywhere), _CLUSTERS)
+    elif everywhere:
+        raise KubewrightError("--all-regions lists every cluster, so it takes no name. Drop one of them.")
+    else:
+        _show(given, "clusters", [listings.cluster(_context(given, "name"))], _CLUSTER)
+
+
+def node_groups(given: Given) -> None:
+    _show(given, "nodegroups", listings.node_groups(_context(given), given.get("name")), _NODE_GROUPS)
+
+
+def service_accounts(given: Given) -> None:
+    found = listings.service_accounts(_context(given), given.get("name"), given.get("namespace"))
+    _show(given, "iamserviceaccounts", found, _ACCOUNTS)
+
+
+def addons(given: Given) -> None:
+    _show(given, "addons", listings.addons(_context(given), given.get("name")), _ADDONS)
