@@ -35,7 +35,7 @@ def build(config: ClusterConfig, snapshot: Snapshot, known_as: Mapping[str, str]
     blueprint = Blueprint(config.metadata.name, snapshot.account.region, snapshot.account.partition)
     ctx = Context(config, snapshot, blueprint, known_as or {})
     _add_cluster_stack(ctx)
-    ctx.network = network.add(ctx)
+    ctx.network = blueprint.network = network.add(ctx)
     security_groups.add(ctx)
     endpoints.add(ctx)
     control_plane.add(ctx)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from kubewright.blueprint.layout import stack_name
+from kubewright.blueprint.subnets import Network
 from kubewright.blueprint.values import ClusterFact, Import, Output, Ref, Value, symbols
 
 OIDC_PROVIDER = "oidc"
@@ -145,6 +146,7 @@ class Blueprint:
     items: dict[str, Item] = field(default_factory=dict)
     update_options: dict[str, Value] = field(default_factory=dict)
     """Extra arguments of `UpdateClusterVersion`, by botocore's names."""
+    network: Network | None = field(default=None, compare=False)
 
     @property
     def cluster_stack(self) -> str:

@@ -37,6 +37,16 @@ def register(commands: Commands) -> None:
     )
     arguments.add_account(config)
     config.add_argument("-o", "--output", choices=("yaml", "json"), default="yaml", help="the form of stdout")
+    policy = arguments.command(kinds, "policy", "print the least IAM policy for this file", _policy)
+    add_source(policy)
+    policy.add_argument("--read-only", action="store_true", help="only what plan, check and status need")
+    policy.add_argument(
+        "--cfn-role-arn", metavar="ARN", help="split it between the caller and this service role"
+    )
+    policy.add_argument(
+        "--out", metavar="DIR", help="write one file for each document; other files in it stay"
+    )
+    arguments.add_output(policy)
     schema = arguments.command(kinds, "schema", "print the file's JSON Schema, for editors", _schema)
     schema.add_argument("--kops", action="store_true", help="that of a KopsCluster")
     arguments.add_output(schema)
@@ -114,6 +124,20 @@ def _config(args: argparse.Namespace) -> int:
         print_json(config.stated(eksctl_only=args.eksctl))
     else:
         print(dump(config, eksctl_only=args.eksctl), end="")
+    return 0
+
+
+def _policy(args: argparse.Namespace) -> int:
+    import json
+
+    from kubewright.api.policy import export_policy
+
+    config = arguments.one_config(args)
+    export = export_policy(config, read_only=args.read_only, cfn_role_arn=args.cfn_role_arn, **source(args))
+    if args.out:
+        return write(args, {"": export})
+    show_findings(export.warnings)
+    print_json({name.removesuffix(".json"): json.loads(text) for name, text in export.items()})
     return 0
 
 

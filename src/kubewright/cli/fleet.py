@@ -8,7 +8,7 @@ from typing import TextIO
 
 from kubewright.api.fleet import Fleet, apply_fleet, plan_fleet
 from kubewright.api.kinds import Cluster
-from kubewright.cli import arguments, plan_text, timings
+from kubewright.cli import arguments, plan_markdown, plan_text, timings
 from kubewright.cli.lifecycle import approved
 from kubewright.cli.output import print_json, say, show_error, table, tell
 from kubewright.cli.plan_json import fleet_counts, fleet_data
@@ -41,6 +41,8 @@ def plan(args: argparse.Namespace, configs: list[Cluster]) -> int:
     )
     if args.output == "json":
         print_json(fleet_data(fleet))
+    elif args.output == "markdown":
+        print(plan_markdown.of_fleet(fleet, verbose=args.verbose), end="")
     else:
         show(fleet, sys.stdout, verbose=args.verbose)
     _show_errors(fleet)

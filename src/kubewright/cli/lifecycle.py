@@ -21,7 +21,7 @@ def register(commands: Commands) -> None:
     apply = arguments.command(commands, "apply", "make the account match the file", _apply)
     for parser in (check, plan, apply):
         arguments.add_file(parser)
-        arguments.add_output(parser)
+        arguments.add_output(parser, *(["markdown"] if parser is plan else []))
     arguments.add_offline(check)
     arguments.add_skip_check(check)
     for parser in (plan, apply):
@@ -76,7 +76,7 @@ def _check(args: argparse.Namespace) -> int:
 
 def _plan(args: argparse.Namespace) -> int:
     from kubewright.api.lifecycle import plan
-    from kubewright.cli import fleet, plan_text
+    from kubewright.cli import fleet, plan_markdown, plan_text
     from kubewright.cli.plan_json import plan_data
 
     configs = arguments.configs(args)
@@ -85,6 +85,8 @@ def _plan(args: argparse.Namespace) -> int:
     made = plan(configs[0], region=args.region, profile=args.profile, **arguments.choices(args))
     if args.output == "json":
         print_json(plan_data(made))
+    elif args.output == "markdown":
+        print(plan_markdown.of_plan(made, verbose=args.verbose), end="")
     else:
         plan_text.show(made, verbose=args.verbose)
     return 2 if args.detailed_exitcode and not made.empty else 0

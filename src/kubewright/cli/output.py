@@ -22,10 +22,14 @@ def in_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
 def say(text: str = "", colour: str = "", *, stream: TextIO | None = None, fold: bool = True) -> None:
     """On a terminal, long lines fold between words. Text from a file or an account cannot move the cursor."""
     stream = stream or sys.stdout
-    text = _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+    text = printable(text)
     if fold and stream.isatty():
         width = shutil.get_terminal_size().columns
         text = "\n".join(_folded(line, width) for line in text.split("\n"))
@@ -84,7 +88,11 @@ def show_error(error: KubewrightError) -> None:
 
 def report_failure(error: KubewrightError, args: argparse.Namespace) -> None:
     show_error(error)
-    if getattr(args, "output", None) == "json":
+    if getattr(args, "output", None) == "markdown":
+        from kubewright.cli.plan_markdown import of_error
+
+        print(of_error(error), end="")
+    elif getattr(args, "output", None) == "json":
         outcome = getattr(error, "outcome", None)
         if outcome is None:
             print_json(error_data(error))

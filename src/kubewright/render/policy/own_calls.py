@@ -1,0 +1,75 @@
+"""The calls that kubewright makes itself. In each list, a service's prefix holds until the next."""
+
+READ = """
+    autoscaling:DescribeAutoScalingGroups
+    cloudformation:DescribeStacks GetTemplate ListStackResources ListStacks
+    ec2:DescribeAddresses DescribeAvailabilityZones DescribeImages DescribeInstanceTypeOfferings
+    DescribeInstanceTypes DescribeInstances DescribeKeyPairs DescribeLaunchTemplateVersions DescribeRouteTables
+    DescribeSecurityGroupRules DescribeSecurityGroups DescribeSubnets DescribeVpcAttribute
+    DescribeVpcEndpointServices DescribeVpcEndpoints DescribeVpcs
+    eks:DescribeAccessEntry DescribeAddon DescribeAddonConfiguration DescribeAddonVersions DescribeCapability
+    DescribeCluster DescribeClusterVersions DescribeFargateProfile DescribeIdentityProviderConfig
+    DescribeNodegroup DescribePodIdentityAssociation ListAccessEntries ListAddons ListAssociatedAccessPolicies
+    ListCapabilities ListFargateProfiles ListIdentityProviderConfigs ListInsights ListNodegroups
+    ListPodIdentityAssociations
+    iam:GetInstanceProfile GetOpenIDConnectProvider GetPolicy GetRole GetUser ListAttachedRolePolicies
+    kms:DescribeKey
+    logs:DescribeLogGroups
+    outposts:GetOutpost GetOutpostInstanceTypes
+    servicequotas:GetServiceQuota
+    ssm:GetParameter GetParameters GetParametersByPath
+"""
+
+APPLY = """
+    cloudformation:ContinueUpdateRollback CreateChangeSet CreateStack DeleteChangeSet DeleteStack
+    DescribeChangeSet DescribeStackEvents DescribeStackResource ExecuteChangeSet SetStackPolicy TagResource
+    UntagResource UpdateTerminationProtection
+    eks:DescribeUpdate TagResource UntagResource UpdateClusterConfig
+    iam:PassRole
+    s3:GetObject PutObject
+    ssm:DeleteParameter DeleteParameters PutParameter
+"""
+
+# It also removes what controllers and people made for the cluster, which no file lists.
+DESTROY = """
+    cloudformation:ListExports ListImports
+    ec2:DeleteKeyPair DeleteLaunchTemplate DeleteNetworkInterface DeleteSecurityGroup DeleteSnapshot DeleteTags
+    DeleteVolume DeleteVpcEndpoints DescribeInternetGateways DescribeLaunchTemplates DescribeNetworkAcls
+    DescribeNetworkInterfaces DescribeSnapshots DescribeVolumes DescribeVpcPeeringConnections DescribeVpnGateways
+    RevokeSecurityGroupEgress RevokeSecurityGroupIngress TerminateInstances
+    eks:DeleteCapability DeleteFargateProfile
+    elasticloadbalancing:DeleteLoadBalancer DeleteTargetGroup DescribeLoadBalancerAttributes
+    DescribeLoadBalancers DescribeTags DescribeTargetGroups
+    iam:DeleteInstanceProfile DeleteOpenIDConnectProvider DeleteRolePolicy DetachRolePolicy ListEntitiesForPolicy
+    ListInstanceProfiles ListOpenIDConnectProviders ListRolePolicies RemoveRoleFromInstanceProfile
+    logs:DeleteLogGroup
+"""
+
+_PROCESSES = "autoscaling:CreateOrUpdateTags DeleteTags ResumeProcesses SuspendProcesses"
+_ACCESS_POLICIES = "eks:AssociateAccessPolicy DisassociateAccessPolicy"
+_ASSOCIATIONS = "eks:CreatePodIdentityAssociation DeletePodIdentityAssociation UpdatePodIdentityAssociation"
+
+BY_TYPE = {
+    "AWS::AutoScaling::AutoScalingGroup": f"""
+        {_PROCESSES} TerminateInstanceInAutoScalingGroup UpdateAutoScalingGroup ec2:RunInstances CreateTags""",
+    "AWS::EC2::KeyPair": "ec2:ImportKeyPair",
+    "AWS::EKS::AccessEntry": f"{_ACCESS_POLICIES} CreateAccessEntry DeleteAccessEntry UpdateAccessEntry",
+    "AWS::EKS::Addon": "eks:CreateAddon DeleteAddon UpdateAddon",
+    "AWS::EKS::Addon.PodIdentityAssociations": _ASSOCIATIONS,
+    "AWS::EKS::Capability": "eks:CreateCapability UpdateCapability",
+    "AWS::EKS::Cluster": "eks:UpdateClusterVersion",
+    "AWS::EKS::Cluster.ComputeConfig": "eks:CreateAccessEntry",
+    "AWS::EKS::Cluster.EncryptionConfig": "eks:AssociateEncryptionConfig kms:CreateGrant",
+    "AWS::EKS::FargateProfile": "eks:CreateFargateProfile iam:CreateServiceLinkedRole",
+    "AWS::EKS::IdentityProviderConfig": "eks:AssociateIdentityProviderConfig DisassociateIdentityProviderConfig",
+    # EKS and Auto Scaling try a launch template with the caller's own permissions.
+    "AWS::EKS::Nodegroup": f"""
+        {_PROCESSES} eks:UpdateNodegroupConfig UpdateNodegroupVersion ec2:RunInstances CreateTags""",
+    "AWS::EKS::PodIdentityAssociation": _ASSOCIATIONS,
+    "AWS::IAM::ManagedPolicy": "iam:AttachRolePolicy",
+    "AWS::IAM::OIDCProvider": "iam:CreateOpenIDConnectProvider TagOpenIDConnectProvider",
+    "AWS::Logs::LogGroup": "logs:CreateLogGroup DeleteRetentionPolicy PutRetentionPolicy",
+    "Kubewright::EC2::Tags": "ec2:CreateTags",
+    "Kubewright::EKS::AccessPolicyAssociation": _ACCESS_POLICIES,
+}
+"""For a type in or outside a stack; `TYPE.PROPERTY` counts where that property is set."""
