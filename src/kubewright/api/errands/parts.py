@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -189,7 +190,9 @@ def delete(context: Context, choice: Choice, *, preserve: bool = False) -> Plan:
     """A part that the flags name must exist; one that a file lists may be gone already."""
     snapshot = context.read_ours()
     chosen = choice.chosen(context, snapshot)
-    ours = {part for stack in snapshot.deployed.stacks.values() for part in parts_of(stack)}
+    owners = [parts_of(stack) for stack in snapshot.deployed.stacks.values()]
+    stacks_of = Counter(part for names in owners for part in set(names))
+    ours = set(stacks_of)
     ours |= {f"addon/{name}" for name in snapshot.deployed.addons}
     # One that was given an existing role has no stack.
     unknown = _accounts(context, set(chosen) - ours)
@@ -202,7 +205,9 @@ def delete(context: Context, choice: Choice, *, preserve: bool = False) -> Plan:
             )
         if part not in ours and context.config.file is None:
             raise lacking(context, part)
-    going = frozenset(chosen) & ours
+    # The record knows a group by the file's name, which a lone successor stands for.
+    known_as = {names[0]: names[-1] for names in owners if names and stacks_of[names[-1]] == 1}
+    going = frozenset(known_as.get(part, part) for part in chosen if part in ours)
     if not going:
         return context.plan_of()
     plan = context.plan(Errand("delete", going), context.stating({}))

@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from kubewright import checks
+from kubewright.api.building import built
 from kubewright.api.destroy import remove, session_to_destroy
 from kubewright.api.errands import clusters
-from kubewright.api.findings import passed
 from kubewright.api.live import absent, kubeconfig
 from kubewright.api.regions import offline_region
 from kubewright.cli import plan_text
@@ -19,9 +18,9 @@ from kubewright.config import ClusterConfig
 from kubewright.config.writer import dump
 from kubewright.convert import flags
 from kubewright.convert.flags import Given
+from kubewright.errors import InvalidConfig
 from kubewright.plan.destroy.steps import BLOCKED
 from kubewright.plan.steps import Plan
-from kubewright.snapshot.offline import offline
 
 
 def create(given: Given) -> None:
@@ -31,14 +30,25 @@ def create(given: Given) -> None:
         groups = ("nodeGroups", "managedNodeGroups")
         config = config.revised({key: value for key, value in config.stated().items() if key not in groups})
     if given.get("dry-run"):
-        region, data = offline_region(config, given.get("region"), given.get("profile")), config.stated()
-        show_findings(passed(checks.check(config, offline(config, region)), given.get("skip-check", ())))
-        print(dump(config.revised(data | {"metadata": data["metadata"] | {"region": region}})), end="")
+        _dry_run(given, config)
         return
     context = context_of(given, config)
     carry_out(context, lambda: clusters.create(context))
     if given.get("write-kubeconfig", True):
         _write_kubeconfig(given, config)
+
+
+def _dry_run(given: Given, config: ClusterConfig) -> None:
+    region, data = offline_region(config, given.get("region"), given.get("profile")), config.stated()
+    try:
+        show_findings(
+            built(config, offline=True, region=region, skip_checks=given.get("skip-check", ())).warnings
+        )
+    except InvalidConfig as invalid:
+        # What only the account can settle is no fault of the file.
+        if any(f.severity == "error" and f.id != "needs-account" for f in invalid.findings):
+            raise
+    print(dump(config.revised(data | {"metadata": data["metadata"] | {"region": region}})), end="")
 
 
 def upgrade(given: Given) -> None:

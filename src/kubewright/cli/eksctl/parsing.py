@@ -114,10 +114,8 @@ def _with_switches(parser: Parser, flags: tuple[Flag, ...], words: list[str], no
 def _take_name(parser: Parser, rest: list[str], given: dict[str, Any]) -> None:
     if unknown := next((word.partition("=")[0] for word in rest if word.startswith("-")), None):
         parser.error(f"{unknown} is not supported. {INSTEAD.get(unknown.lstrip('-'), 'Drop it.')}")
-    if rest and rest[0].lower() in ("true", "false"):
-        parser.error(
-            f"{rest[0]} stands alone. A switch takes its value after an equals sign: --flag={rest[0]}"
-        )
+    if truth := next((word for word in rest if word.lower() in ("true", "false")), None):
+        parser.error(f"{truth} stands alone. A switch takes its value after an equals sign: --flag={truth}")
     if len(names := [*rest, *([given["name"]] if "name" in given else ())]) > 1:
         parser.error(f"it takes one name, and was given {' and '.join(names)}")
     if names:
