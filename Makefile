@@ -5,6 +5,8 @@ READY := $(VENV)/ready
 
 export AWS_EC2_METADATA_DISABLED := true
 export CHECKPOINT_DISABLE := 1
+# Tests start hundreds of processes, and each would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint faults parity bench test-aws golden pins programs
 
