@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from kubewright.api.building import Built, built
 from kubewright.api.exports import Export, Source
+from kubewright.api.kinds import Cluster, eks_only
 from kubewright.blueprint.build import build
 from kubewright.config import ClusterConfig
 from kubewright.errors import Finding, InvalidConfig, KubewrightError
@@ -30,8 +31,9 @@ _FIELDS = {
 }
 
 
-def export_terraform(config: ClusterConfig, *, import_live: bool = False, **source: Unpack[Source]) -> Export:
+def export_terraform(config: Cluster, *, import_live: bool = False, **source: Unpack[Source]) -> Export:
     """A root module that creates the cluster, or with `import_live` one that takes over the live cluster."""
+    config = eks_only(config, "export terraform")
     found, live = _for_import(config, source) if import_live else (_for_creation(config, source), None)
     try:
         module = render(found.blueprint, found.snapshot.account.id or config.metadata.account, live)

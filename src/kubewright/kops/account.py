@@ -165,7 +165,7 @@ def traces(aws: Aws, name: str) -> list[str]:
     found += (each["VolumeId"] for each in _described(aws, "volumes", "Volumes", tagged))
     # Roles are shared by all regions.
     role = f"masters.{name}"
-    if len(role) <= 64 and unless_absent(lambda: aws.iam.get_role(RoleName=role), "NoSuchEntity"):
+    if len(role) <= 64 and unless_absent(lambda: bool(aws.iam.get_role(RoleName=role)), "NoSuchEntity"):
         found.append(f"the role {role}")
     return found
 

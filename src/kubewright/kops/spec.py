@@ -108,7 +108,9 @@ def _masters(networks: list[Subnet]) -> list[Subnet]:
 def _cluster(config: KopsCluster, site: Site, networks: list[Subnet], stored: Json) -> Json:
     name, oidc, kubelet = config.metadata.name, config.oidc, config.kubelet
     balancer = stored.get("api", {}).get("loadBalancer")
-    return _given(
+    # kops adds this empty section beside OIDC's settings.
+    signing_in: Json = {"authentication": {}} if oidc else {}
+    return signing_in | _given(
         api={
             "loadBalancer": {
                 "class": balancer.get("class", "Classic") if balancer is not None else "Network",
