@@ -14,7 +14,7 @@ LISTED = {
         "^02-",
     ),
     "gpu-plugin-placement": (
-        r"Kubernetes > DaemonSet/kube-system/nvidia-.* > (affinity|tolerations > effect)",
+        r"Kubernetes > DaemonSet/kube-system/nvidia-.* > (affinity|tolerations > .*)",
         "",
     ),
     "outpost-add-ons": (

@@ -26,7 +26,6 @@ pytestmark = [
 
 EKSCTL_FAILS = {
     "05-advanced-nodegroups.yaml": "it refuses a custom AMI that has no overrideBootstrapCommand",
-    "23-kubeflow-spot-instance.yaml": "its instance types are no longer offered",
     "24-nodegroup-subnets.yaml": "it loses the name of a subnet that is given by its range",
 }
 # What eksctl's examples leave out.
