@@ -24,7 +24,6 @@ T = TypeVar("T")
 # A wait overshoots by at most this share of its length, and asks no more often than that needs.
 _PAUSE_SHARE = 0.1
 _SHORTEST_PAUSE = 0.05
-_LONGEST_PAUSE = 3.0
 
 
 class Interrupted(KubewrightError):
@@ -66,7 +65,9 @@ class Run:
             raise KubewrightError(f"The account does not show {symbol}. Run the command again.")
         return known
 
-    def wait(self, poll: Callable[[], T | None], what: str, timeout: float = 3600) -> T:
+    def wait(
+        self, poll: Callable[[], T | None], what: str, timeout: float = 3600, longest_pause: float = 3
+    ) -> T:
         """Ask until `poll` gives something true. `what` ends the sentence "Waited for …"."""
         start, timeout = monotonic(), min(timeout, self.options.timeout)
         while True:
@@ -76,7 +77,7 @@ class Run:
             waited = monotonic() - start
             if waited >= timeout:
                 raise TimedOut(f"Waited {timeout:g} s for {what}. Run the command again to go on.")
-            if self.stop.wait(min(max(waited * _PAUSE_SHARE, _SHORTEST_PAUSE), _LONGEST_PAUSE)):
+            if self.stop.wait(min(max(waited * _PAUSE_SHARE, _SHORTEST_PAUSE), longest_pause)):
                 raise Interrupted(f"Stopped while waiting for {what}.")
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from time import monotonic
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from botocore.exceptions import ClientError
 
@@ -24,6 +23,7 @@ _BUSY = (
     "UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS",
 )
 _OPERATION_STARTS = ("CREATE_IN_PROGRESS", "UPDATE_IN_PROGRESS", "DELETE_IN_PROGRESS")
+_FRESHEST, _STALEST = 0.15, 2.0
 _STACK_TIMEOUT = 4 * 3600
 
 
@@ -38,17 +38,15 @@ class _BusyStacks:
     def holds(self, aws: Aws, id: str, since: float) -> bool:
         with self._lock:
             now = monotonic()
-            oldest = min(max((now - since) / 10, 0.1), 1.0)
-            if now - self._read > oldest or (
-                self._read < since and id not in self._ids and now - self._read > 0.1
-            ):
+            if now - self._read > min(max((now - since) / 10, _FRESHEST), _STALEST):
                 listed = aws.pages("cloudformation", "list_stacks", "StackSummaries", StackStatusFilter=_BUSY)
                 self._ids = frozenset(stack["StackId"] for stack in listed)
                 self._read = monotonic()
             return id in self._ids or self._read < since
 
 
-_busy: WeakKeyDictionary[Aws, _BusyStacks] = WeakKeyDictionary()
+_busy: dict[tuple[str, str, str], _BusyStacks] = {}
+"""By endpoint, account and region, so that a fleet shares them."""
 
 
 def describe(aws: Aws, name_or_id: str) -> Described | None:
@@ -65,7 +63,8 @@ def describe(aws: Aws, name_or_id: str) -> Described | None:
 def settled(run: Run, id: str, *, rollback_too: bool = False) -> Described | None:
     """The stack once nothing is going on in it; None if it is gone."""
     since = monotonic()
-    listing = _busy.setdefault(run.aws, _BusyStacks())
+    place = (run.aws.cloudformation.meta.endpoint_url, run.aws.identity["Account"], run.aws.region)
+    listing = _busy.setdefault(place, _BusyStacks())
     busy = (*_BUSY, "ROLLBACK_IN_PROGRESS") if rollback_too else _BUSY
 
     def poll() -> tuple[Described | None] | None:
@@ -74,7 +73,7 @@ def settled(run: Run, id: str, *, rollback_too: bool = False) -> Described | Non
         stack = describe(run.aws, id)
         return None if stack and stack["StackStatus"] in busy else (stack,)
 
-    return run.wait(poll, f"the stack {id.split('/')[1]}", _STACK_TIMEOUT)[0]
+    return run.wait(poll, f"the stack {id.split('/')[1]}", _STACK_TIMEOUT, longest_pause=0.7)[0]
 
 
 def failure(aws: Aws, stack: Described) -> KubewrightError:
