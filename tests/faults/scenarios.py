@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import kubewright
 from tests.destroy.accounts import config, create, differences
 from tests.support import litter
+from tests.support.eks import eventually
 from tests.support.litter import Network, cluster_group
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl"
@@ -124,6 +125,9 @@ SCENARIOS = {
 
 def ending(sandbox, scenario, before):
     """Check that the scenario has reached its end, and give what two good runs of it must agree on."""
+    if "karpenter" in (scenario.wanted or ()):
+        # The controller makes its instance profile in its own time.
+        eventually(lambda: any("/instance-profile/prod_" in key for key in sandbox.inventory()))
     after = sandbox.inventory()
     if scenario.wanted is None:
         assert differences({}, after) == {}
@@ -132,11 +136,9 @@ def ending(sandbox, scenario, before):
     if scenario.drains:
         ended = sandbox.control("node_ends", cluster="prod")["nodes"]
         assert ended and [node for node in ended if not node["drained"]] == []
-    return {
-        "things": Counter(map(_kind, after)),
-        "survivors": Counter(map(_kind, before.keys() & after.keys())),
-        "names": sorted(key for key in after if _kind(key).endswith(("/parameter", "/stack", "/nodegroup"))),
-    }
+    survivors = (f"surviving {_kind(key)}" for key in before.keys() & after.keys())
+    names = (key for key in after if _kind(key).endswith(("/parameter", "/stack", "/nodegroup")))
+    return dict(Counter([*map(_kind, after), *survivors, *names]))
 
 
 def _kind(key):
