@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.cluster_file import ClusterFile, shown
 from tests.support.network import trust
+from tests.support.permissions import refused
 
 POLICY = "arn:aws:iam::aws:policy/"
 ACCESS = "arn:aws:eks::aws:cluster-access-policy/"
@@ -257,7 +258,11 @@ def test_each_edit_gives_its_plan_and_then_an_empty_one(sandbox, table):
     file = ClusterFile(sandbox, **fields).created()
     wrong = {}
     for name, edit, expected in edits:
+        before = file.config
+        sandbox.control("clear_calls")
         done, left = shown(file.edit(edit).apply()), file.plan().steps
+        if denied := refused(sandbox, before, file.config):
+            wrong[f"{name}, by the exported policy"] = denied
         if done != sorted(expected) or left:
             wrong[name] = {"did": done, "left": [(step.id, step.changes) for step in left]}
     assert wrong == {}

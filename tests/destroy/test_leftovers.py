@@ -15,6 +15,7 @@ from tests.destroy.accounts import (
 )
 from tests.support import litter
 from tests.support.litter import Network, cluster_group, tagged
+from tests.support.permissions import refused
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl"
 EVERYTHING = f"""
@@ -34,13 +35,14 @@ def test_destroying_one_of_two_similar_clusters_leaves_the_account_as_if_it_had_
     litter.data(network, "prod-2")
     before = sandbox.inventory()
 
-    create("prod", network.yaml + EVERYTHING)
+    config = create("prod", network.yaml + EVERYTHING)
     litter.balancers(network, "prod", users_group)
     litter.pod_interfaces(network, "prod", cluster_group(sandbox, "prod"))
     role = physical(sandbox, "eksctl-prod-nodegroup-web", "NodeInstanceRole")
     litter.karpenter_traces(network, "prod", cluster_group(sandbox, "prod"), role)
     data = litter.data(network, "prod")
 
+    sandbox.control("clear_calls")
     kept = kubewright.destroy("prod").plan.kept
 
     left = differences(before, sandbox.inventory())
@@ -51,6 +53,7 @@ def test_destroying_one_of_two_similar_clusters_leaves_the_account_as_if_it_had_
 
     kubewright.destroy("prod", delete_data=True)
     assert differences(before, sandbox.inventory()) == {}
+    assert refused(sandbox, config) == []
 
 
 def test_a_cluster_in_its_own_vpc_goes_whole_with_the_api_server_out_of_reach(sandbox):

@@ -3,6 +3,7 @@
 import pytest
 
 import kubewright
+from tests.support.permissions import refused
 from tests.support.placeholders import fill, supported_version
 from tests.support.shared import SHARED, eksctl_examples, needs_shared
 
@@ -36,7 +37,9 @@ def live_and_die(sandbox, path, folder):
         if config.outpost and event.state == "done" and event.step.id == f"eksctl-{event.cluster}-cluster":
             sandbox.control("call_from", cluster=event.cluster, region=filled.region, in_vpc=True)
 
+    sandbox.control("clear_calls")
     kubewright.apply(config, observer=move_into_vpc)
+    assert refused(sandbox, config) == []
 
     nodes = sandbox.control("machines", cluster=config.metadata.name, region=filled.region)["machines"]
     assert [node["obstacle"] for node in nodes if not node["ready"]] == []
@@ -44,8 +47,10 @@ def live_and_die(sandbox, path, folder):
     sandbox.control("clear_calls")
     assert kubewright.plan(config).changes == ()
     assert sandbox.calls(writes_only=True) == []
+    assert refused(sandbox, config, read_only=True) == []
 
     kubewright.destroy(config, delete_data=True)
+    assert refused(sandbox, config) == []
 
     # EBS makes the account's default key, which is AWS's, for the first encrypted disk.
     aliases = sandbox.client("kms", filled.region).list_aliases()["Aliases"]

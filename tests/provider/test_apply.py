@@ -5,6 +5,7 @@ import pytest
 import kubewright
 from kubewright.errors import KubewrightError
 from tests.support.exports import demo
+from tests.support.permissions import refused
 
 
 def config(version="1.33", namespace="jobs", provider=(), **more):
@@ -26,6 +27,7 @@ def test_every_change_to_the_control_plane_goes_through_the_admin_role(sandbox):
         Bucket="artifacts", CreateBucketConfiguration={"LocationConstraint": "us-west-2"}
     )
     before = sandbox.inventory()
+    sandbox.control("clear_calls")
 
     def converge(wanted, **flags):
         kubewright.apply(wanted, skip_checks=["upgrade-health"], **flags)
@@ -53,6 +55,7 @@ def test_every_change_to_the_control_plane_goes_through_the_admin_role(sandbox):
 
     kubewright.destroy(config(), delete_data=True)
     assert [key for key in sandbox.inventory() if key not in before and "/s3/" not in key] == []
+    assert refused(sandbox, config()) == []
     writes = [call for call in sandbox.calls(True, None) if call["service"] == "eks"]
     others = [call["operation"] for call in writes if "AdminRole" not in call["caller"]]
     assert [name for name in others if "Access" not in name] == ["UpdateClusterConfig"]  # The one by hand.

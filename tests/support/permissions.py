@@ -129,13 +129,20 @@ def refused(sandbox, *configs, read_only=False):
     exports = [kubewright.export_policy(config, offline=True, **options) for config in configs]
     holders = {"outside": "plan" if read_only else "caller", "cloudformation": "service-role"}
     granted = {who: [s for each in exports for s in statements(each, name)] for who, name in holders.items()}
+    # The sandbox serves its OIDC issuers on loopback.
+    issuer = f"oidc-provider/oidc.eks.{configs[0].metadata.region}.amazonaws.com/"
     asked = {
-        (call["origin"], *request, call["region"])
+        (
+            call["origin"],
+            action,
+            resource and resource.replace("oidc-provider/127.0.0.1/", issuer),
+            call["region"],
+        )
         for call in calls
         # The provider's functions call as their own role.
         if call["origin"] in holders
         and not re.search(r"assumed-role/eksctl-|/kubewright-provider", call["caller"])
-        for request in requests(call)
+        for action, resource in requests(call)
     }
     assert asked
     denied = {

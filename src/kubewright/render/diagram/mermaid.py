@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from kubewright.render.diagram.picture import KINDS, Picture
 
-_UNSAFE = re.compile(r"[^A-Za-z0-9 .,/=()-]")
+_UNSAFE = re.compile(r"[^A-Za-z0-9 .,/=():-]|:(?! )")
 
 
 def mermaid(picture: Picture) -> str:

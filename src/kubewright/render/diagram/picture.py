@@ -145,7 +145,7 @@ class _Reading:
             return f"VPC {self._properties(self.network.vpc)['CidrBlock']}{ipv6}"
         id = self.network.vpc if isinstance(self.network.vpc, str) else ""
         known = self.catalog.vpcs.get(id)
-        return " ".join(filter(None, ["Existing VPC", id, known and known.cidrs[0]]))
+        return " ".join(filter(None, ["Existing VPC", id, known.cidrs[0] if known else None]))
 
     def _gateways(self) -> Iterator[str]:
         yield from (words for type, words in _OTHER_GATEWAYS.items() if _of(self.stack, type))

@@ -141,11 +141,13 @@ class _Sheet:
         canvas, kind, room = self.canvas, KINDS[each.kind], width - 32
         canvas.box("card", x, y, width, _BAR, layer=4, radius=6)
         canvas.box(each.kind, x + 7, y + 8, 4, _BAR - 16, layer=5, radius=2)
-        if width_of(each.name, 14, True) + width_of(kind, 12, True) + 12 > room:
-            kind = kind.split()[0]
-        canvas.text(each.name, x + 20, y + 21, room - width_of(kind, 12, True) - 6, size=14, bold=True)
-        canvas.text(kind, x + width - 12, y + 21, room, style=each.kind, size=12, bold=True, anchor="end")
-        canvas.text(" · ".join(each.details), x + 20, y + 39, room, style="soft", size=12)
+        details = each.details
+        if width_of(each.name, 14, True) + width_of(kind, 12, True) + 12 <= room:
+            canvas.text(kind, x + width - 12, y + 21, room, style=each.kind, size=12, bold=True, anchor="end")
+        else:
+            details = (*details, kind)
+        canvas.text(each.name, x + 20, y + 21, room, size=14, bold=True)
+        canvas.text(" · ".join(details), x + 20, y + 39, room, style="soft", size=12)
 
     def _gateways(self, y: int) -> int:
         x = end = self.left + self.inner
