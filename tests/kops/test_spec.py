@@ -16,7 +16,7 @@ import kubewright
 from kubewright.kops.difference import leaves
 from kubewright.kops.inputs import MODULE
 from kubewright.kops.site import Site, subnets
-from tests.support.kops_files import KEY, TELEPORT, VARIANTS, config, data, module_config, spec_text
+from tests.support.kops_files import KEY, TELEPORT, VARIANTS, config, data, module_config, spec_text, write
 from tests.support.shared import ROOT, SHARED, needs_shared
 
 EXAMPLES = sorted((ROOT / "examples" / "kops").iterdir())
@@ -253,6 +253,12 @@ def test_check_names_the_fault_and_its_line(edit, id, words, tmp_path):
     finding = kubewright.check(kubewright.load(tmp_path / "c.yaml"), offline=True)[0]
     assert (finding.id, finding.severity) == (id, "error")
     assert words in str(finding) and finding.location.line > 1
+
+
+def test_a_kops_file_is_known_though_its_kind_is_left_out_or_mistyped(tmp_path):
+    assert kubewright.load(write(tmp_path / "c.json", {"kind": None})).state_bucket == "kops-state"
+    with pytest.raises(kubewright.InvalidConfig, match="kind cannot be 'KopsClustr'"):
+        kubewright.load(write(tmp_path / "c.json", {"kind": "KopsClustr"}))
 
 
 def test_offline_nothing_is_invented():

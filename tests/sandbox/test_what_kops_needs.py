@@ -14,6 +14,8 @@ def test_an_ed25519_key_has_opensshs_fingerprint(sandbox):
     ec2.import_key_pair(KeyName="admin", PublicKeyMaterial=line + b" comment\n")
     expected = base64.b64encode(serialization.ssh_key_fingerprint(key, hashes.SHA256())).decode()
     assert ec2.describe_key_pairs()["KeyPairs"][0]["KeyFingerprint"] == expected
+    ec2.delete_key_pair(KeyPairId=ec2.describe_key_pairs()["KeyPairs"][0]["KeyPairId"])
+    assert ec2.describe_key_pairs()["KeyPairs"] == []
 
 
 def test_a_rule_for_ip_in_ip_needs_no_ports(sandbox):

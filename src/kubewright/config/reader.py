@@ -154,6 +154,8 @@ def _model_of(node: Node, kinds: Kinds) -> type[Root] | None:
         if known.lower() == (kind or "").lower():
             return kinds[known]
     # A cluster whose kind is mistyped or left out must not pass for someone else's document.
+    if _top(node, "stateBucket") is not None and (model := kinds.get("KopsCluster")):
+        return model
     if api_version.startswith("eksctl.io/") or (
         not kind and not api_version and _top(node, "metadata") == ""
     ):

@@ -180,6 +180,5 @@ def data_volumes(aws: Aws, ids: list[str]) -> list[str]:
     return sorted(
         volume["VolumeId"]
         for volume in found
-        if not any(key.startswith("k8s.io/etcd/") for key in tags_of(volume))
-        and not any(each.get("DeleteOnTermination") for each in volume.get("Attachments", ()))
+        if not any(key.startswith(("k8s.io/etcd/", "kops.k8s.io/instancegroup")) for key in tags_of(volume))
     )

@@ -1,4 +1,4 @@
-"""Key pairs' fingerprints, by which kops knows its key again."""
+"""Key pairs, which kops knows again by their fingerprints, and deletes by their ids."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import base64
 import hashlib
 
 from kubewright.sandbox.aws.network import ec2_state
-from kubewright.sandbox.core import Context, Json, Service, operation
+from kubewright.sandbox.core import AwsError, Context, Json, Service, operation
 
 
 class KeyPairs(Service):
@@ -22,3 +22,16 @@ class KeyPairs(Service):
             ec2_state(ctx).key_pairs[params["KeyName"]].key_fingerprint = fingerprint
             imported["KeyFingerprint"] = fingerprint
         return imported
+
+    @operation
+    def delete_key_pair(self, ctx: Context, params: Json) -> Json:
+        """moto knows a key only by its name."""
+        if "KeyPairId" in params:
+            found = ctx.moto("ec2", "DescribeKeyPairs", {"KeyPairIds": [params["KeyPairId"]]})["KeyPairs"]
+            names = [key["KeyName"] for key in found if key["KeyPairId"] == params["KeyPairId"]]
+            if not names:
+                raise AwsError(
+                    "InvalidKeyPair.NotFound", f"The key pair '{params['KeyPairId']}' does not exist"
+                )
+            params = {"KeyName": names[0]}
+        return ctx.moto("ec2", "DeleteKeyPair", params)
