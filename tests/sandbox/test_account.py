@@ -101,6 +101,13 @@ def test_a_rule_between_groups_keeps_its_description(sandbox):
     ]
 
 
+def test_a_vpcs_first_ipv6_range_opens_its_groups_outward(sandbox):
+    ec2, net = sandbox.client("ec2"), make_network(sandbox)
+    ec2.associate_vpc_cidr_block(VpcId=net.vpc, AmazonProvidedIpv6CidrBlock=True)
+    rules = ec2.describe_security_group_rules(Filters=[{"Name": "group-id", "Values": [net.group]}])
+    assert [rule.get("CidrIpv6") for rule in rules["SecurityGroupRules"]] == [None, "::/0"]
+
+
 def test_a_groups_description_takes_no_apostrophe(sandbox):
     with refused("InvalidParameterValue", "description"):
         sandbox.client("ec2").create_security_group(GroupName="web", Description="the web's")

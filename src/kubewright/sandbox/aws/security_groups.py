@@ -61,6 +61,19 @@ class SecurityGroups(Service):
         return _authorize(ctx, "AuthorizeSecurityGroupEgress", params)
 
     @operation
+    def associate_vpc_cidr_block(self, ctx: Context, params: Json) -> Json:
+        """With an IPv6 range, EC2 lets IPv6 out of each group that still has its default outbound rule."""
+        reply = ctx.moto("ec2", "AssociateVpcCidrBlock", params)
+        if "Ipv6CidrBlockAssociation" in reply:
+            outward = [{"IpProtocol": "-1", "Ipv6Ranges": [{"CidrIpv6": "::/0"}]}]
+            for group in list(ec2_state(ctx).groups[params["VpcId"]].values()):
+                if [rule.ip_range for rule in group.egress_rules] == [{"CidrIp": "0.0.0.0/0"}]:
+                    ctx.moto(
+                        "ec2", "AuthorizeSecurityGroupEgress", {"GroupId": group.id, "IpPermissions": outward}
+                    )
+        return reply
+
+    @operation
     def describe_security_group_rules(self, ctx: Context, params: Json) -> Json:
         """moto leaves out the description of a rule whose peer is a group."""
         described = ctx.moto("ec2", "DescribeSecurityGroupRules", params)
