@@ -26,6 +26,8 @@ _FIELDS = {
     "OutpostConfig.EtcdInstanceType": "outpost.etcdInstanceType",
     "OutpostConfig.EtcdPlacement": "outpost.etcdPlacement",
     "OutpostConfig.ControlPlanePlacement.SpreadLevel": "outpost.controlPlanePlacement.spreadLevel",
+    "KubernetesNetworkConfig.ServiceIpv4Cidr": "kubernetesNetworkConfig.serviceIPv4CIDR",
+    "EncryptionConfig": "secretsEncryption",
     "SuspendedProcesses": "asgSuspendProcesses",
     "Policy": "policy",
 }

@@ -27,7 +27,10 @@ def _cluster(source: Source) -> None:
         module.notes.append(
             "metadata.rollbackConfig steers kubewright's own version updates, not Terraform's."
         )
-    blocks = [_vpc(p), _access(source), *_networks(p), *_features(p)]
+    outpost = _outpost(source)
+    # The provider takes neither of the others together with an Outpost.
+    placed = [outpost] if outpost else [_services(p), _encryption(p)]
+    blocks = [_vpc(p), _access(source), *placed, *_features(p)]
     cluster = source.declare("aws_eks_cluster", arguments, *blocks, import_id=arguments["name"], tagged=True)
     if source.live:
         cluster.ignored += ["bootstrap_self_managed_addons", f"access_config[0].{_CREATOR_IS_ADMIN}"]
@@ -59,10 +62,37 @@ def _access(source: Source) -> Block | None:
     return block
 
 
-def _networks(p: Properties) -> Iterator[Block | None]:
+def _outpost(source: Source) -> Block | None:
+    outpost = source.properties.child("OutpostConfig")
+    placement = outpost.block("ControlPlanePlacement", "GroupName")
+    block = nested("outpost_config", outpost.arguments("OutpostArns", "ControlPlaneInstanceType"), placement)
+    if block:
+        services = source.properties.child("KubernetesNetworkConfig")
+        services.accept("IpFamily", "ipv4")
+        if source.live:
+            services.take("ServiceIpv4Cidr")
+    return block
+
+
+def _services(p: Properties) -> Block | None:
     services = p.child("KubernetesNetworkConfig")
     balancing = services.block("ElasticLoadBalancing", "Enabled")
-    yield nested("kubernetes_network_config", services.arguments("IpFamily", "ServiceIpv4Cidr"), balancing)
+    return nested("kubernetes_network_config", services.arguments("IpFamily", "ServiceIpv4Cidr"), balancing)
+
+
+def _encryption(p: Properties) -> Block | None:
+    encryption = p.only_child("EncryptionConfig")
+    return nested(
+        "encryption_config", encryption.arguments("Resources"), encryption.block("Provider", "KeyArn")
+    )
+
+
+def _features(p: Properties) -> Iterator[Block | None]:
+    yield p.block("ComputeConfig", "Enabled", "NodePools", "NodeRoleArn")
+    yield nested("storage_config", {}, p.child("StorageConfig").block("BlockStorage", "Enabled"))
+    yield p.block("UpgradePolicy", "SupportType")
+    yield p.block("ControlPlaneScalingConfig", "Tier")
+    yield p.block("ZonalShiftConfig", "Enabled")
     remote = p.child("RemoteNetworkConfig")
     yield nested(
         "remote_network_config",
@@ -70,21 +100,6 @@ def _networks(p: Properties) -> Iterator[Block | None]:
         nested("remote_node_networks", remote.only_child("RemoteNodeNetworks").arguments("Cidrs")),
         nested("remote_pod_networks", remote.only_child("RemotePodNetworks").arguments("Cidrs")),
     )
-
-
-def _features(p: Properties) -> Iterator[Block | None]:
-    encryption = p.only_child("EncryptionConfig")
-    yield nested(
-        "encryption_config", encryption.arguments("Resources"), encryption.block("Provider", "KeyArn")
-    )
-    yield p.block("ComputeConfig", "Enabled", "NodePools", "NodeRoleArn")
-    yield nested("storage_config", {}, p.child("StorageConfig").block("BlockStorage", "Enabled"))
-    yield p.block("UpgradePolicy", "SupportType")
-    yield p.block("ControlPlaneScalingConfig", "Tier")
-    yield p.block("ZonalShiftConfig", "Enabled")
-    outpost = p.child("OutpostConfig")
-    placement = outpost.block("ControlPlanePlacement", "GroupName")
-    yield nested("outpost_config", outpost.arguments("OutpostArns", "ControlPlaneInstanceType"), placement)
 
 
 def _log_group(source: Source) -> None:
