@@ -19,7 +19,7 @@ def accepts(eksctl, path):
 
 
 @needs_shared
-def test_at_least_95_percent_of_the_files_that_eksctl_accepts_export(sandbox, tmp_path):
+def test_at_least_95_percent_of_the_files_that_eksctl_accepts_export_and_pass_cfn_lint(sandbox, tmp_path):
     eksctl = Eksctl(sandbox, tmp_path)
     accepted = [path for path in corpus_files() if accepts(eksctl, path)]
     refused, linted = {}, {}
@@ -33,4 +33,4 @@ def test_at_least_95_percent_of_the_files_that_eksctl_accepts_export(sandbox, tm
         f"eksctl accepts {len(accepted)} of {len(corpus_files())}. We refuse {refused}. cfn-lint faults {linted}."
     )
     assert len(accepted) >= 20
-    assert len(refused) <= 0.05 * len(accepted), refused
+    assert len(refused | linted) <= 0.05 * len(accepted), refused | linted

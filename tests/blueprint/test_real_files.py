@@ -1,17 +1,19 @@
 """Other people's files export with no account, and AWS's own linter accepts the result."""
 
+import json
 import re
 
 import pytest
 
+import kubewright
 from kubewright.config.reader import load
 from kubewright.errors import InvalidConfig
 from kubewright.render.cloudformation import pretty
-from tests.support.exports import built_offline, lint_errors, templates
+from tests.support.exports import built_offline, demo, lint_errors, templates
 from tests.support.shared import ROOT, corpus_files, eksctl_examples, needs_shared
 
 OURS = sorted((ROOT / "examples").glob("*.yaml"))
-STATE_WHAT_CANNOT_EXIST = ("05", "15", "22", "23", "31", "36", "38")
+NAME_RETIRED_TYPES = ("05", "23")
 RIGHTLY_REFUSED = {"12-gitops-toolkit.yaml": "gitops", "29-cluster-with-karpenter.yaml": "karpenter-version"}
 # A file of the corpus may be refused for text that was never filled in, or for one of these causes.
 UNFILLED = re.compile(r"PLACEHOLDER|\$\{?[A-Za-z_]+|<[\w-]+>")
@@ -24,10 +26,10 @@ OTHER_CAUSES = {
 
 
 def our_lint_errors(path):
-    """Without those about an id such as sg-1, or a retired instance type, that the file itself states."""
+    """Without those about a retired instance type that the file itself states."""
     text = path.read_text(encoding="utf-8-sig")
     errors = lint_errors(built_offline(load(path, variables={})))
-    quoted = [re.search(r": (?:E115\d|E3031|E3628) '([^']+)'", error) for error in errors]
+    quoted = [re.search(r": (?:E3031|E3628) '([^']+)'", error) for error in errors]
     return [
         error[:300] for error, value in zip(errors, quoted, strict=True) if not (value and value[1] in text)
     ]
@@ -40,6 +42,16 @@ def test_our_example_passes_cfn_lint_and_exports_the_same_bytes_twice(path):
     first, second = (built_offline(load(path)) for _ in range(2))
     assert pretty(templates(first)) == pretty(templates(second))
     assert lint_errors(first) == []
+
+
+def test_an_id_that_no_account_can_have_becomes_a_parameter_of_an_offline_export():
+    group = {"name": "a", "securityGroups": {"attachIDs": ["sg-1", "sg-0123abcd"]}, "labels": {"Id": "sg-2"}}
+    export = kubewright.export_cloudformation(demo(managedNodeGroups=[group]), offline=True)
+    document = json.loads(export["eksctl-demo-nodegroup-a.json"])
+    attached = document["Resources"]["LaunchTemplate"]["Properties"]["LaunchTemplateData"]["SecurityGroupIds"]
+    assert "sg-0123abcd" in attached and {"Ref": "SecurityGroup1"} in attached
+    assert list(document["Parameters"]) == ["SecurityGroup1"]
+    assert "stand-in-id" in [finding.id for finding in export.warnings]
 
 
 def test_the_linter_notices_a_property_that_cloudformation_lacks():
@@ -57,7 +69,7 @@ def test_an_eksctl_example_exports_and_passes_cfn_lint(path):
         assert [finding.id for finding in refusal.value.findings] == [reason]
     else:
         assert our_lint_errors(path) == []
-        assert bool(lint_errors(built_offline(load(path)))) == path.name.startswith(STATE_WHAT_CANNOT_EXIST)
+        assert bool(lint_errors(built_offline(load(path)))) == path.name.startswith(NAME_RETIRED_TYPES)
 
 
 @needs_shared

@@ -48,7 +48,7 @@ def test_a_stale_state_file_names_no_process_to_stop(tmp_path):
 def test_a_missing_extra_says_what_to_install(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(handle, "find_spec", lambda name: None)
     assert main(["sandbox", "up", "--dir", str(tmp_path)]) == 1
-    assert "kubewright[sandbox]" in capsys.readouterr().err
+    assert "pip install '.[sandbox]'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

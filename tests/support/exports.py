@@ -6,6 +6,7 @@ from functools import cache
 
 from kubewright.blueprint.build import build
 from kubewright.blueprint.graph import Direct, Stack
+from kubewright.blueprint.stand_ins import as_parameters
 from kubewright.checks import check
 from kubewright.config import ClusterConfig
 from kubewright.errors import InvalidConfig
@@ -43,8 +44,9 @@ def resources(blueprint, suffix="cluster"):
 
 
 def lint_errors(blueprint):
+    """Of the templates as an offline export writes them."""
     errors = []
-    for name, document in templates(blueprint).items():
+    for name, document in templates(as_parameters(blueprint)[0]).items():
         # Many templates differ only in the stack's name, and need reading only once.
         text = re.sub(r"eksctl-[\w-]+(?=[/:])", "eksctl-stack", json.dumps(document, sort_keys=True))
         errors += [f"{name}: {error}" for error in _linted(text, blueprint.region)]

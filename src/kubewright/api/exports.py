@@ -9,6 +9,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from kubewright.api.building import built
 from kubewright.api.kinds import Cluster, Kinds
+from kubewright.blueprint.stand_ins import as_parameters
 from kubewright.blueprint.values import AccountId, Image, Symbol
 from kubewright.config import ClusterConfig
 from kubewright.errors import Finding, InvalidConfig, KubewrightError
@@ -64,10 +65,12 @@ def export_cloudformation(config: Cluster, **source: Unpack[Source]) -> Export:
             return found.snapshot.catalog.images[symbol.parameter].id
         return found.snapshot.account.id if isinstance(symbol, AccountId) else None
 
-    notes = (
-        Finding("not-exported", "warning", "", words, "") for words in standalone.left_out(found.blueprint)
-    )
-    return Export(standalone.files(found.blueprint, lookup), (*found.warnings, *notes))
+    blueprint, stand_ins = as_parameters(found.blueprint) if found.snapshot.offline else (found.blueprint, [])
+    notes = [Finding("not-exported", "warning", "", words, "") for words in standalone.left_out(blueprint)]
+    if stand_ins:
+        message = f"No account can have the id {', '.join(stand_ins)}, so each is a parameter."
+        notes.append(Finding("stand-in-id", "warning", "", message, "Give the real ids when you deploy."))
+    return Export(standalone.files(blueprint, lookup), (*found.warnings, *notes))
 
 
 def export_kubernetes(config: Cluster, **source: Unpack[Source]) -> Export:

@@ -67,7 +67,9 @@ class Sandbox:
     ) -> Sandbox:
         """Unless it is detached, the sandbox ends when this process does."""
         if not (find_spec("moto") and find_spec("cfnlint")):
-            raise SandboxError("The sandbox is not installed. Run: pip install 'kubewright[sandbox]'")
+            raise SandboxError(
+                "The sandbox is not installed. In kubewright's clone, run: pip install '.[sandbox]'"
+            )
         if _is_running(directory):
             raise SandboxError(f"A sandbox already runs in {directory}. Stop it, or choose another --dir.")
         command = [sys.executable, "-m", "kubewright.sandbox", f"--dir={directory}", f"--port={port}"]
