@@ -68,7 +68,7 @@ def provider_stack(ctx: Context, settings: ClusterResourceProvider, bucket: str)
     }
 
     def function(id: str, handler: str, **variables: Value) -> Ref:
-        own = {
+        own: dict[str, Value] = {
             "Handler": f"{MODULE}.handlers.{handler}",
             "Environment": {"Variables": environment | variables},
         }
@@ -158,7 +158,11 @@ def _admin_role(ctx: Context, stack: Stack, functions: Ref) -> Ref:
     ]
     if encryption := ctx.config.secrets_encryption:
         statements.append(allow(["kms:CreateGrant", "kms:DescribeKey"], encryption.key_arn))
-    trust = {"Effect": "Allow", "Action": ["sts:AssumeRole"], "Principal": {"AWS": functions.attr("Arn")}}
+    trust: dict[str, Value] = {
+        "Effect": "Allow",
+        "Action": ["sts:AssumeRole"],
+        "Principal": {"AWS": functions.attr("Arn")},
+    }
     return add_role(
         ctx,
         stack,

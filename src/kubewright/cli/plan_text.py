@@ -124,8 +124,8 @@ def _field(change: Change, depth: int) -> Iterator[Line]:
         yield from ((depth + 1, "+", _value(item)) for item in after if item not in before)
     elif any(isinstance(side, str) and "\n" in side for side in (before, after)):
         yield depth, sign, path + _note(change)
-        sides = [str(side).splitlines() if side is not None else [] for side in (before, after)]
-        differing = list(unified_diff(*sides, n=1, lineterm=""))[2:]
+        was, now = (str(side).splitlines() if side is not None else [] for side in (before, after))
+        differing = list(unified_diff(was, now, n=1, lineterm=""))[2:]
         yield from ((depth + 1, line[0].strip(), line[1:]) for line in differing if not line.startswith("@@"))
     else:
         yield (
