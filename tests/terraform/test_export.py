@@ -120,6 +120,13 @@ def test_the_cluster_resource_provider_gives_the_native_resources_and_a_warning(
     assert "clusterResourceProvider is for CloudFormation" in notes(export)
 
 
+def test_an_arn_that_was_never_filled_in_becomes_a_variable():
+    export = exported(iam={"serviceRolePermissionsBoundary": "arn:aws:iam::1234:policy/boundary"})
+    assert "permissions_boundary = var.permissions_boundary" in export["cluster.tf"]
+    assert "arn:aws:iam::1234:policy/boundary is not a valid ARN" in notes(export)
+    assert "`permissions_boundary`" in export["README.md"]
+
+
 def test_entries_for_aws_auth_are_an_output_and_a_warning():
     export = exported(iamIdentityMappings=[{"arn": "arn:aws:iam::111122223333:user/ops", "username": "ops"}])
     assert re.search(
