@@ -221,6 +221,8 @@ def test_a_failed_update_gives_eks_reason():
         ("ResourceInUseException", "Cannot VersionUpdate because cluster has update 1 in progress", True),
         ("ResourceInUseException", "Cluster already exists with name: demo", False),
         ("InvalidParameterException", "Role with arn: arn:role, could not be assumed", True),
+        ("ResourceInUseException", "The specified access entry resource is already in use", False),
+        ("InvalidParameterException", "The trust policy for the provided role is invalid.", True),
         ("InvalidParameterException", "The subnet ID 'subnet-1' does not exist", False),
     ],
 )

@@ -31,7 +31,7 @@ _ENDPOINT = ("endpointPublicAccess", "endpointPrivateAccess", "publicAccessCidrs
 _PLACEMENT = ("subnetIds", "securityGroupIds")
 _IAM_DELAY = re.compile(
     "role.*does not exist|error in role params|could not be assumed|unable to assume|invalid principal"
-    "|misconfigured podexecutionrole",
+    "|misconfigured podexecutionrole|trust policy for the provided role is invalid",
     re.IGNORECASE,
 )
 
@@ -306,7 +306,7 @@ def retryable(error: BaseException) -> bool:
     details = getattr(error, "response", {}).get("Error", {})
     code, message = details.get("Code"), details.get("Message", "")
     if code == "ResourceInUseException":
-        return "already exists" not in message.lower()
+        return not re.search("already (exists|in use)", message, re.IGNORECASE)
     if code in ("InvalidParameterException", "InvalidRequestException"):
         return bool(_IAM_DELAY.search(message)) or "in progress" in message.lower()
     return code in ("ThrottlingException", "TooManyRequestsException", "ServiceUnavailableException")

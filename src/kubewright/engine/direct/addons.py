@@ -65,10 +65,10 @@ def _changed(live: Described, wanted: eks.Properties, before: eks.Properties) ->
         value = wanted.get(key, nothing if before.get(key) else None)
         if value is not None and value != before.get(key) and value != live.get(key[0].lower() + key[1:]):
             changed[key] = value
-    # EKS gives an add-on the node's role again if an update leaves its own out.
+    # EKS gives an add-on the node's role again if an update leaves its own out, and refuses an empty one.
     if changed and live.get("serviceAccountRoleArn") and not wanted.get("PodIdentityAssociations"):
         changed.setdefault("ServiceAccountRoleArn", live["serviceAccountRoleArn"])
-    return {key: value for key, value in changed.items() if value != "" or len(changed) == 1}
+    return {key: None if value == "" else value for key, value in changed.items()}
 
 
 def delete(run: Run, properties: eks.Properties) -> None:

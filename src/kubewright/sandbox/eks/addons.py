@@ -144,6 +144,8 @@ class Addons(Eks):
                 addon.facts.update(change)
                 for key in [key for key, value in change.items() if value in ("", "{}")]:
                     del addon.facts[key]
+                if "serviceAccountRoleArn" not in change:
+                    addon.facts.pop("serviceAccountRoleArn", None)
                 if "podIdentityAssociations" in params:
                     _set_identities(cluster, addon.facts, params["podIdentityAssociations"])
 

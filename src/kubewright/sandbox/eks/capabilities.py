@@ -13,7 +13,7 @@ _SUMMARY = ("capabilityName", "arn", "type", "status", "version", "createdAt", "
 
 
 def _check_role(ctx: Context, arn: str) -> None:
-    require_role(ctx, arn, "capabilities.eks", f"The role {arn} does not exist or could not be assumed")
+    require_role(ctx, arn, "capabilities.eks", "The trust policy for the provided role is invalid.")
 
 
 def _configuration_after(before: Json, change: Json) -> Json:
