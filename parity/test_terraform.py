@@ -5,6 +5,7 @@ import pytest
 import kubewright
 from parity.eksctl import Eksctl
 from parity.test_eksctl_on_the_sandbox import CLUSTER
+from tests.support.exports import demo
 from tests.support.shared import ROOT
 from tests.support.terraform_life import applied, check_creation, check_import
 
@@ -32,3 +33,16 @@ def test_a_module_takes_over_a_cluster_that_eksctl_made(sandbox, tmp_path):
     (tmp_path / "cluster.yaml").write_text(CLUSTER)
     Eksctl(sandbox, tmp_path)("create", "cluster", "-f", "cluster.yaml")
     check_import(sandbox, kubewright.load(tmp_path / "cluster.yaml"), tmp_path / "imported")
+
+
+def test_a_module_takes_over_custom_resources_as_native_ones(sandbox, tmp_path):
+    sandbox.client("s3").create_bucket(
+        Bucket="artifacts", CreateBucketConfiguration={"LocationConstraint": sandbox.region}
+    )
+    config = demo(
+        clusterResourceProvider={"artifactBucket": "artifacts"},
+        fargateProfiles=[{"name": "system", "selectors": [{"namespace": "kube-system"}]}],
+    )
+    kubewright.apply(config, aws_only=True)
+    # The provider's mark of ownership goes, and the stack's tags come or go as on native resources.
+    check_import(sandbox, config, tmp_path / "imported", but=": tags: ")

@@ -33,8 +33,8 @@ def let_go(config):
     subprocess.run([sys.executable, "-c", script, config.metadata.name, config.metadata.region], check=True)
 
 
-def check_import(sandbox, config, folder):
-    """Returns the programs in the module that now holds the cluster."""
+def check_import(sandbox, config, folder, but=None):
+    """Returns the programs in the module that now holds the cluster. `but` is text in a meant difference."""
     before = sandbox.inventory()
     tofu, export = _module(config, folder, import_live=True)
     assert [each.message for each in export.warnings if "not found" in each.message] == []
@@ -52,7 +52,7 @@ def check_import(sandbox, config, folder):
         if re.search("/(cloudformation|ssm)/", key) and "ClusterResourceProvider" not in key
     }
     assert after.keys() == before.keys() - gone, after.keys() ^ (before.keys() - gone)
-    _assert_same(before, after)
+    _assert_same(before, after, but)
     return tofu
 
 
@@ -71,6 +71,6 @@ def check_creation(sandbox, file, folder, expected):
     return tofu, before
 
 
-def _assert_same(one, other):
-    found = differences(comparable(one), comparable(other))
+def _assert_same(one, other, but=None):
+    found = [each for each in differences(comparable(one), comparable(other)) if not but or but not in each]
     assert not found, "\n".join(found)
