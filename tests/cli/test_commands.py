@@ -33,6 +33,7 @@ def test_a_cluster_goes_through_its_life(sandbox):
     assert "  + node group web\n" in planned.out and "Plan: 6 to create, 0 to change" in planned.out
     for refused in (run("apply"), run("apply", typed="no"), run("apply --yes --expect 0")):
         assert refused.code == 1 and "othing was changed" in refused.err
+    assert "Only 'yes' goes ahead, and you typed 'y'." in run("apply", typed="y").err
     assert not sandbox.calls(writes_only=True)
 
     applied = run(f"apply --timings --expect {run('plan -o json').json()['digest']}", typed="yes")
@@ -54,7 +55,7 @@ def test_a_cluster_goes_through_its_life(sandbox):
     assert run("plan -f - --detailed-exitcode", piped=run("export config --name demo").out).code == 0
 
     assert run("destroy", typed="yes").code == run("destroy").code == 1
-    assert run("destroy --dry-run").code == run("status").code == 0
+    assert "# node group web, with its nodes" in run("destroy --dry-run").out and run("status").code == 0
     assert run("destroy --name demo", typed="demo").code == 0
     assert sandbox.inventory() == {}
     assert run("destroy --yes").code == 0 and run("status").code == 1
@@ -92,7 +93,9 @@ def test_two_exports_are_the_same_bytes():
     ("line", "words"),
     [
         ("aply", "Did you mean apply?"),
-        ("plan --bogus", "--bogus"),
+        ("plan --bogus", "--bogus\nSee: kubewright plan --help"),
+        ("plan other.yaml", "Did you mean -f other.yaml?"),
+        ("destroy demo", "Did you mean --name demo?"),
         ("plan -f missing.yaml", "missing.yaml"),
         ("plan --var SIZE", "is not NAME=VALUE"),
         ("plan --version one", "no Kubernetes version"),
@@ -108,6 +111,18 @@ def test_bad_input_exits_1_with_what_to_do(line, words):
     result = run(line)
     assert result.code == 1 and words in result.out + result.err
     assert [path.name for path in Path().iterdir()] == ["cluster.yaml"]
+
+
+def test_errors_come_after_warnings_and_are_said_to_be_the_cause():
+    Path("cluster.yaml").write_text(FILE + "    volumesize: 50\nvpc: {cidr: 10.0.0.0/26}\n")
+    *warnings, error, last = run("export cloudformation --offline --out x").err.splitlines()
+    assert warnings and all(": warning: " in line for line in warnings) and "[cidr-size]" in error
+    assert last == "Error: The last finding stopped the run. Warnings do not."
+
+
+def test_help_and_version_are_words_too():
+    assert run("help plan").out == run("plan --help").out != ""
+    assert run("version").out == run("--version").out != ""
 
 
 def test_help_loads_nothing_heavy():

@@ -78,7 +78,10 @@ def _references(subject: Subject) -> Iterator[Finding]:
             cause = f"is {each.value}, which is neither a public key file here nor a key pair in {where}."
         # aws-auth takes any ARN, and what a running cluster has lost must not stop work on the rest of it.
         harmless = each.pattern.startswith("iamIdentityMappings") or subject.in_use(each.value)
-        fix = "Correct it." if "instancetype" in each.key.lower() else "Correct it, or create it first."
+        fix = "Correct it, or create it first."
+        if "instancetype" in each.key.lower() or each.pattern == "addons.name":
+            cause = f"names {each.value}, which AWS does not offer in {subject.snapshot.account.region}."
+            fix = "Correct it."
         yield subject.finding("not-found", each.path, cause, fix, "warning" if harmless else "error")
 
 

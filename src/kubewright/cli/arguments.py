@@ -43,8 +43,20 @@ def command(
     parser: argparse.ArgumentParser = commands.add_parser(
         name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
     )
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, parser=parser)
     return parser
+
+
+def refuse_extra(args: argparse.Namespace, extra: list[str]) -> None:
+    """In the command's own name, where argparse would point at the top level's help."""
+    word, hint = extra[0], ""
+    if not word.startswith("-"):
+        if "name" in args and not os.path.exists(word) and not word.endswith((".yaml", ".yml")):
+            hint = f". Did you mean --name {word}?" if args.name is None else ""
+        elif "files" in args:
+            hint = f". Did you mean -f {word}?"
+    parser = getattr(args, "parser", None) or Parser(prog="kubewright")
+    parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
 
 
 def add_account(parser: argparse.ArgumentParser) -> None:

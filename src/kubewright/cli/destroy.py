@@ -7,7 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from kubewright.cli import arguments
-from kubewright.cli.output import ask, print_json, say, tell
+from kubewright.cli.output import confirmed, print_json, say, tell
 
 if TYPE_CHECKING:
     from kubewright.api.kinds import Cluster
@@ -77,11 +77,8 @@ def _one(args: argparse.Namespace, target: Cluster | str, region: str | None) ->
         plan_text.show(plan, stream=stream, total=False)
         stream.flush()
         tell()
-        return (
-            args.yes
-            or ask(f"Destroy it in {plan.region} of account {plan.account}? Type the cluster's name:")
-            == plan.cluster
-        )
+        question = f"Destroy it in {plan.region} of account {plan.account}? Type the cluster's name:"
+        return args.yes or confirmed(question, plan.cluster)
 
     with progress() as observer:
         outcome = destroy(

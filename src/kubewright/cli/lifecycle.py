@@ -7,7 +7,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from kubewright.cli import arguments
-from kubewright.cli.output import ask, finding_data, print_json, say, show_findings, tell
+from kubewright.cli.output import confirmed, finding_data, print_json, say, show_findings, tell
 
 if TYPE_CHECKING:
     from kubewright.cli.arguments import Commands
@@ -134,7 +134,7 @@ def approved(args: argparse.Namespace, plans: list[Plan]) -> bool:
         if len(plans) == 1
         else f"{len(plans)} clusters"
     )
-    return ask(f"\nApply this to {where}? Type yes:") == "yes"
+    return confirmed(f"\nApply this to {where}? Type yes:", "yes")
 
 
 def _report(args: argparse.Namespace, outcome: Outcome) -> None:

@@ -81,7 +81,13 @@ def error_data(error: KubewrightError) -> dict[str, Any]:
 
 def show_error(error: KubewrightError) -> None:
     if type(error) is InvalidConfig:
-        show_findings(error.findings)
+        # The errors come last, where the eye falls.
+        warnings = [each for each in error.findings if each.severity != "error"]
+        errors = [each for each in error.findings if each.severity == "error"]
+        show_findings([*warnings, *errors])
+        if warnings and errors:
+            which = f"last {len(errors)} findings" if len(errors) > 1 else "last finding"
+            tell(f"Error: The {which} stopped the run. Warnings do not.", "red")
     else:
         tell(f"Error: {error}", "red")
 
@@ -102,12 +108,21 @@ def report_failure(error: KubewrightError, args: argparse.Namespace) -> None:
             print_json(outcome_data(outcome) | error_data(error))
 
 
-def ask(question: str) -> str:
-    """An answer from the terminal. With no terminal there is no one to ask."""
+def confirmed(question: str, word: str) -> bool:
+    """Whether the user answers with that very word. With no terminal there is no one to ask."""
     if not sys.stdin.isatty():
         raise KubewrightError("Nothing was changed: there is no terminal to ask on. Pass --yes to go ahead.")
-    print(question, end=" ", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip()
+    try:
+        print(question, end=" ", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+    except KeyboardInterrupt:
+        line = ""
+    answer = line.strip()
+    if not line:
+        tell()
+    elif answer.lower() not in ("", "n", "no") and answer != word:
+        tell(f"Only '{word}' goes ahead, and you typed '{answer}'.")
+    return answer == word
 
 
 def table(rows: list[list[str]]) -> list[str]:

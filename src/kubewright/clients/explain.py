@@ -80,7 +80,8 @@ def _failure(error: sdk.BotoCoreError) -> str:
         case sdk.NoCredentialsError():
             return (
                 "No AWS credentials were found. Pass --profile, set AWS_PROFILE or AWS_ACCESS_KEY_ID and "
-                "AWS_SECRET_ACCESS_KEY, or try without an account: `kubewright sandbox up`."
+                "AWS_SECRET_ACCESS_KEY, or try without an account: `kubewright sandbox up`. "
+                "With --offline, check, export and diagram need none."
             )
         case sdk.PartialCredentialsError():
             return f"{said}. Set both the access key id and its secret."

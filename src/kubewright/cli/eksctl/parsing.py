@@ -81,7 +81,7 @@ def _explain(verb: str, noun: str) -> None:
     if own and noun in ("-h", "--help"):
         parser.parse_args([noun])
     if own and (not noun or noun.startswith("-")):
-        parser.error(f"say what comes first: {', '.join(own)}")
+        parser.error(f"say what to act on, before any flag: {', '.join(own)}")
     has = f" There is {verb} {', '.join(own)}." if own else ""
     parser.error(
         f"{f'{verb} {noun}'.strip()} is not supported.{has} For the rest, edit the file and run kubewright apply."

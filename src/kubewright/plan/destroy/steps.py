@@ -45,7 +45,9 @@ def refusal(standing: Standing) -> Finding | None:
 def plan_destroy(site: Site, account: Account, options: Options, first: Sequence[Step] = ()) -> Plan:
     """`first` are the steps that need the cluster whole."""
     standing, scope = site.standing, site.scope
-    steps = [_hidden("note", "what the cluster was", WriteNote(scope))] if scope.standing else []
+    steps = (
+        [_hidden("note", "noting what belongs to the cluster", WriteNote(scope))] if scope.standing else []
+    )
     begun = _ids(steps)
     steps += [replace(step, after=(*step.after, *begun)) for step in first]
     steps += _removals(site, _ids(steps))
@@ -66,7 +68,7 @@ def plan_destroy(site: Site, account: Account, options: Options, first: Sequence
 
     recorded = any(_is_record(standing.name, name) for name in standing.parameters)
     if steps:
-        steps.append(_hidden("look-again", "anything left", LookAgain(), _ids(steps)))
+        steps.append(_hidden("look-again", "a last look for anything left", LookAgain(), _ids(steps)))
     if recorded or scope.standing:
         arn = f"arn:{account.partition}:eks:{standing.region}:{account.id}:cluster/{standing.name}"
         forget = Forget(arn, scope.endpoint)
@@ -138,7 +140,7 @@ def _removals(site: Site, start: tuple[str, ...]) -> list[Step]:
     members = list(_members(standing, start))
     nodes = tuple(f"delete:{name}" for name, stack in standing.stacks.items() if holds_nodes(stack))
     sweep = _hidden(
-        _SWEEP, "what controllers left", Sweep(scope), (*start, *nodes, *_ids((*members, *early)))
+        _SWEEP, "sweep of what controllers left", Sweep(scope), (*start, *nodes, *_ids((*members, *early)))
     )
     swept = [
         _step(thing, Swept(), (_SWEEP,)) for thing in site.swept if thing.kind not in (*_AT_ONCE, "rule")
@@ -178,6 +180,7 @@ def _stacks(site: Site, start: tuple[str, ...], early: Sequence[Step]) -> Iterat
     for name, earlier in order.items():
         stack = standing.stacks[name]
         main = stack is standing.cluster_stack
+        group = stack.tags.get("alpha.eksctl.io/nodegroup-name")
         groups = set(physical_ids(stack, "AWS::EC2::SecurityGroup"))
         after = [*start, *(f"delete:{other}" for other in sorted(earlier))]
         after += [id for id, thing in removals if thing.groups & groups]
@@ -186,13 +189,13 @@ def _stacks(site: Site, start: tuple[str, ...], early: Sequence[Step]) -> Iterat
             after.append(_SWEEP)
         yield Step(
             f"delete:{name}",
-            _part(standing.name, name, stack.tags.get("alpha.eksctl.io/nodegroup-name")),
+            _part(standing.name, name, group),
             "delete",
             f"stack {name}",
             TearDown(DeleteStack(name, stack.id), site.scope, main or bool(groups), main),
             tuple(after),
             changes=(Change("id", before=stack.id.rpartition("/")[2]),),
-            reason=_contents(site) if main else "",
+            reason=_contents(site) if main else f"node group {group}, with its nodes" if group else "",
         )
 
 
