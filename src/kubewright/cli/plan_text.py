@@ -29,6 +29,8 @@ _TELLING: Mapping[str, tuple[str, ...]] = {
     "AWS::EC2::VPC": ("CidrBlock",),
 }
 _SHORT = 60
+# With its sign and its `#`, a title and a reason of this length fit in 80 columns.
+_BESIDE = 70
 
 Line = tuple[int, str, str]
 """Depth, sign and text."""
@@ -77,8 +79,10 @@ def lines(step: Step, *, verbose: bool = False) -> Iterator[Line]:
     nodes = f"{step.nodes} node{'s' * (step.nodes != 1)}"
     effect = {"roll": f"roll: restarts {nodes}", "replace": f"replaces {nodes}", "delete": f"ends {nodes}"}
     said = effect.get(step.action or "", "") if step.nodes or step.action == "roll" else ""
-    yield 0, SIGNS[step.action or "change"], f"{step.title} ({said})" if said else step.title
-    if step.reason:
+    title = f"{step.title} ({said})" if said else step.title
+    beside = step.reason and not step.changes and len(title + step.reason) <= _BESIDE
+    yield 0, SIGNS[step.action or "change"], f"{title}  # {step.reason}" if beside else title
+    if step.reason and not beside:
         yield 1, "#", step.reason
     counted: Counter[str] = Counter()
     for change in step.changes:

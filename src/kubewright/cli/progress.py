@@ -79,7 +79,8 @@ class _Progress:
             )
             self._live = self._stack.enter_context(live)
         if event.state != "running":
-            self._live.console.print(Text(self._words(event), "green" if event.state == "done" else "red"))
+            line = Text(self._words(event), "green" if event.state == "done" else "red")
+            self._live.console.print(line, soft_wrap=True)
 
     def _rows(self) -> RenderableType:
         from rich.console import Group

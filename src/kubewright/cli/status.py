@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import shutil
+import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from kubewright.cli import arguments
@@ -11,6 +14,8 @@ from kubewright.cli.output import finding_data, print_json, say, show_findings, 
 if TYPE_CHECKING:
     from kubewright.api.status import PartStatus, Status
     from kubewright.cli.arguments import Commands
+
+_SHORT_NAME = 20
 
 
 def register(commands: Commands) -> None:
@@ -66,9 +71,7 @@ def _show(status: Status, *, first: bool) -> None:
         say(f"There is no cluster {where}.")
         return
     say(f"Cluster {where}\n", "bold")
-    head, *rows = table(
-        [["PART", "STATE", "DETAILS"], *([p.part, p.state, _details(p)] for p in status.parts)]
-    )
+    head, *rows = _table(status.parts)
     say(head, "dim", fold=False)
     for part, row in zip(status.parts, rows, strict=True):
         say(row, "" if part.healthy else "red", fold=False)
@@ -90,6 +93,21 @@ def _show(status: Status, *, first: bool) -> None:
             + (f": {step.reason}" if step.reason else ""),
             "yellow",
         )
+
+
+def _table(parts: Sequence[PartStatus]) -> list[str]:
+    """Where a terminal is too narrow, a long name gets a line of its own, and does not push every row out."""
+    cells = [["PART", "STATE", "DETAILS"], *([part.part, part.state, _details(part)] for part in parts)]
+    rows = table(cells)
+    width = shutil.get_terminal_size().columns
+    over = max(map(len, rows)) - width
+    if over <= 0 or not sys.stdout.isatty():
+        return rows
+    room = max(max(len(name) for name, *_ in cells) - over, _SHORT_NAME)
+    rows = table([[name if len(name) <= room else "", *rest] for name, *rest in cells])
+    return [
+        row if len(name) <= room else f"{name}\n{row}" for (name, *_), row in zip(cells, rows, strict=True)
+    ]
 
 
 def _details(part: PartStatus) -> str:

@@ -21,10 +21,10 @@ vpc:
   clusterEndpoints:
     privateAccess: true        # nodes reach the Kubernetes API inside the VPC
     publicAccess: true
-  # publicAccessCIDRs: [203.0.113.7/32]    # keep the public endpoint to your own addresses
+  # publicAccessCIDRs: [203.0.113.7/32]    # admit only your own addresses
 
 accessConfig:
-  authenticationMode: API      # whoever creates the cluster is its administrator
+  authenticationMode: API      # the cluster's creator is its administrator
 
 managedNodeGroups:
   - name: default
