@@ -11,11 +11,12 @@ from typing import Any, TextIO
 
 from kubewright.cli.output import say, show_findings
 from kubewright.plan.difference import changes, is_function
+from kubewright.plan.object_steps import ApplyObject
 from kubewright.plan.steps import Change, Plan, Step
 
 SIGNS = {"create": "+", "change": "~", "roll": "~", "replace": "-/+", "delete": "-"}
 _COLOURS = {"+": "green", "~": "yellow", "-/+": "magenta", "-": "red"}
-# Of a new stack, these are what a reader would check. The rest is counted, unless all is asked for.
+# Of a new stack or object, these are what a reader would check. The rest is counted, unless all is asked for.
 _TELLING: Mapping[str, tuple[str, ...]] = {
     "AWS::EKS::Cluster": (
         "Version",
@@ -27,6 +28,9 @@ _TELLING: Mapping[str, tuple[str, ...]] = {
     "AWS::AutoScaling::AutoScalingGroup": ("MinSize", "MaxSize", "DesiredCapacity"),
     "AWS::EKS::AccessEntry": ("PrincipalArn", "AccessPolicies", "KubernetesGroups"),
     "AWS::EC2::VPC": ("CidrBlock",),
+    "Deployment": ("spec.replicas", "spec.template.spec.containers[0].image"),
+    "EC2NodeClass": ("spec.amiSelectorTerms",),
+    "NodePool": ("spec.limits",),
 }
 _SHORT = 60
 # With its sign and its `#`, a title and a reason of this length fit in 80 columns.
@@ -77,13 +81,15 @@ def notes(plan: Plan) -> list[tuple[str, tuple[str, ...]]]:
 
 def lines(step: Step, *, verbose: bool = False) -> Iterator[Line]:
     nodes = f"{step.nodes} node{'s' * (step.nodes != 1)}"
-    effect = {"roll": f"roll: restarts {nodes}", "replace": f"replaces {nodes}", "delete": f"ends {nodes}"}
-    said = effect.get(step.action or "", "") if step.nodes or step.action == "roll" else ""
+    effect = {"roll": f"roll: restarts {nodes}", "replace": f"replaces {nodes}"}
+    said = effect.get(step.action or "", f"ends {nodes}") if step.nodes or step.action == "roll" else ""
     title = f"{step.title} ({said})" if said else step.title
     beside = step.reason and not step.changes and len(title + step.reason) <= _BESIDE
     yield 0, SIGNS[step.action or "change"], f"{title}  # {step.reason}" if beside else title
     if step.reason and not beside:
         yield 1, "#", step.reason
+    if step.action == "create" and isinstance(step.operation, ApplyObject):
+        yield from _new_object(step.operation.manifest.body, verbose)
     counted: Counter[str] = Counter()
     for change in step.changes:
         whole = change.after if change.before is None else change.before if change.after is None else None
@@ -103,6 +109,16 @@ def lines(step: Step, *, verbose: bool = False) -> Iterator[Line]:
             SIGNS[step.action or "change"],
             ", ".join(f"{count} {kind}" for kind, count in counted.items()),
         )
+
+
+def _new_object(body: Mapping[str, Any], verbose: bool) -> Iterator[Line]:
+    # A CRD is thousands of lines of schema.
+    if body["kind"] in ("CustomResourceDefinition", "Secret"):
+        return
+    for field in changes("", None, body):
+        named = field.path in ("apiVersion", "kind", "metadata.name", "metadata.namespace")
+        if not named and (verbose or field.path.startswith(_TELLING.get(body["kind"], ()))):
+            yield from _field(field, 1)
 
 
 def _resource(change: Change, resource: Mapping[str, Any], verbose: bool) -> Iterator[Line]:

@@ -12,12 +12,9 @@ from typing import Any
 from kubewright.clients.kubernetes import Kubernetes, Refused
 from kubewright.engine.run import Run, TimedOut, perform
 from kubewright.errors import KubewrightError
-from kubewright.plan.operations import Drain, DrainToKeep
+from kubewright.plan.operations import DRAINING, Drain, DrainIfGrown, DrainToKeep, Reopen
 
 Object = Mapping[str, Any]
-
-MARK = "kubewright/draining"
-"""An annotation on the nodes that we cordoned, and a tag on the scaling group whose launches we suspended."""
 
 _MOST_NAMED = 20
 
@@ -29,6 +26,20 @@ class DrainBlocked(KubewrightError):
 @perform.register
 def _(operation: Drain, run: Run) -> None:
     drain(operation, run)
+
+
+@perform.register
+def _(operation: DrainIfGrown, run: Run) -> None:
+    if not _scaling_group(operation.group, run).get("Instances"):
+        return
+    if run.options.aws_only:
+        raise KubewrightError("It has gained nodes, and --aws-only cannot drain them.")
+    drain(operation.group, run)
+
+
+@perform.register
+def _(operation: Reopen, run: Run) -> None:
+    undo(operation.group, run)
 
 
 @perform.register
@@ -99,13 +110,13 @@ def _empty(find_nodes: Callable[[], list[Object]], what: str, run: Run) -> None:
 
 def _uncordon(kubernetes: Kubernetes, nodes: list[Object], every_node: bool) -> None:
     for node in nodes:
-        if every_node or MARK in (node["metadata"].get("annotations") or {}):
+        if every_node or DRAINING in (node["metadata"].get("annotations") or {}):
             _cordon(kubernetes, node, False)
 
 
 def _thaw(group: Drain, run: Run) -> None:
     scaling = _scaling_group(group, run)
-    if any(tag["Key"] == MARK for tag in scaling.get("Tags", ())):
+    if any(tag["Key"] == DRAINING for tag in scaling.get("Tags", ())):
         client = run.aws.autoscaling
         client.resume_processes(AutoScalingGroupName=group.scaling_group, ScalingProcesses=["Launch"])
         client.delete_tags(Tags=[_tag(group)])
@@ -122,7 +133,7 @@ def _tag(group: Drain) -> Any:
     return {
         "ResourceId": group.scaling_group,
         "ResourceType": "auto-scaling-group",
-        "Key": MARK,
+        "Key": DRAINING,
         "Value": "true",
         "PropagateAtLaunch": False,
     }
@@ -156,7 +167,7 @@ def _instance_id(node: Object) -> str:
 
 def _cordon(kubernetes: Kubernetes, node: Object, closed: bool) -> None:
     patch = {
-        "metadata": {"annotations": {MARK: "true" if closed else None}},
+        "metadata": {"annotations": {DRAINING: "true" if closed else None}},
         "spec": {"unschedulable": closed or None},
     }
     try:

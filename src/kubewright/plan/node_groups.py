@@ -13,7 +13,15 @@ from kubewright.plan.control_plane import dropped_tags
 from kubewright.plan.difference import at
 from kubewright.plan.generations import Generation
 from kubewright.plan.inputs import Inputs
-from kubewright.plan.operations import AwaitNodes, Resize, RollNodeGroup, UpdateNodeGroup
+from kubewright.plan.operations import (
+    DRAINING,
+    AwaitNodes,
+    Drain,
+    Reopen,
+    Resize,
+    RollNodeGroup,
+    UpdateNodeGroup,
+)
 from kubewright.plan.stack_delta import StackDelta, references
 from kubewright.plan.steps import Change, Operation, Step
 from kubewright.plan.target import Target
@@ -23,7 +31,8 @@ from kubewright.snapshot import wants
 from kubewright.snapshot.types import Catalog
 
 MANAGED, SELF_MANAGED = "ManagedNodeGroup", "NodeGroup"
-READY = "ready:"
+READY, REOPEN = "ready:", "reopen:"
+_CEILINGS = ("MaxSize", "DesiredSize", "DesiredCapacity")
 
 # What EKS changes without touching a node, with the value that takes each away.
 _IN_PLACE: dict[str, Any] = {
@@ -71,12 +80,25 @@ def readiness(inputs: Inputs, stack: Stack, *, required: bool) -> Step:
     return Step(READY + stack.key, stack.part, None, f"nodes of {name}", operation, (stack.key, *admits))
 
 
+def reopening(stack: Stack, group: Generation) -> Iterator[Step]:
+    if any(tag["Key"] == DRAINING for tag in (group.scaling_group or {}).get("Tags", ())):
+        yield Step(
+            REOPEN + stack.key,
+            stack.part,
+            "change",
+            title(group.known_as),
+            Reopen(Drain(group.name, group.scaling_group_name, bool(group.managed))),
+            changes=(Change("nodes", "drained", "uncordoned"),),
+            reason="an earlier run drained it, and the file wants it again",
+        )
+
+
 def update(inputs: Inputs, target: Target, found: StackDelta, group: Generation) -> Step | None:
     stack = found.stack
     if live := group.managed:
         found.drop_settled(MANAGED, lambda properties: not nodegroup_updates(live, properties))
     operations, shown = stacks.patch(inputs, found), list(found.changes())
-    nodes, action = 0, stacks.action_of(found)
+    nodes, action = _surplus(found, group), stacks.action_of(found)
     if group.managed:
         operations += _settings(found, group)
         if roll := _roll(inputs, target, found, group, shown):
@@ -92,6 +114,12 @@ def update(inputs: Inputs, target: Target, found: StackDelta, group: Generation)
     return Step(
         stack.key, stack.part, action, title(group.known_as), operation, after, tuple(shown), nodes=nodes
     )
+
+
+def _surplus(found: StackDelta, group: Generation) -> int:
+    """How many nodes the new sizes end."""
+    ceilings = [at(found.after, path) for path in found.by_api if path[-1] in _CEILINGS]
+    return group.size - min([group.size, *(int(size) for size in ceilings if size is not None)])
 
 
 def _settings(found: StackDelta, group: Generation) -> Iterator[Operation]:

@@ -166,6 +166,10 @@ class BindRecord(Operation):
     stack: str
 
 
+DRAINING = "kubewright/draining"
+"""An annotation on the nodes that we cordoned, and a tag on the scaling group whose launches we suspended."""
+
+
 @dataclass(frozen=True)
 class Drain(Operation):
     """Keep a node group from growing, cordon its nodes and evict their pods."""
@@ -176,6 +180,22 @@ class Drain(Operation):
     """Its name in AWS."""
     scaling_group: str
     managed: bool
+
+
+@dataclass(frozen=True)
+class DrainIfGrown(Operation):
+    """For a group that was empty when the plan was made: an autoscaler may have given it nodes since."""
+
+    group: Drain
+
+
+@dataclass(frozen=True)
+class Reopen(Operation):
+    """Take back the drain of a group that was to go, and stays after all."""
+
+    needs_kubernetes = True
+
+    group: Drain
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from kubewright.plan.explain import with_reasons
 from kubewright.plan.facts import lookup_in
 from kubewright.plan.guards import guard
 from kubewright.plan.inputs import Inputs, Planned
-from kubewright.plan.operations import AWS_AUTH_MAPPING, DeleteStack, Drain, SettleStack
+from kubewright.plan.operations import AWS_AUTH_MAPPING, DeleteStack, Drain, Reopen, SettleStack
 from kubewright.plan.parts import CLUSTER
 from kubewright.plan.stack_delta import delta
 from kubewright.plan.states import UNSETTLED
@@ -118,6 +118,8 @@ class _Planner:
             )
             self.unsettled.add(stack.name)
             return
+        if group:
+            yield from node_groups.reopening(stack, group)
         base = inputs.base.items.get(stack.key)
         pending = records.unfinished(self.target.record, stack.part, stack.key)
         lookups = (self.as_deployed, inputs.lookup)
@@ -192,7 +194,7 @@ def make_plan(target: Target, whole: Snapshot) -> Plan:
         step for step in on_objects.steps if step.part in managed or step.part in inputs.removed
     ]
     planned.add(on_objects)
-    planned.add(removal.steps(inputs, target, whole.deployed.stacks, planner.as_deployed))
+    planned.add(removal.steps(inputs, target, whole, planner.as_deployed))
     planned.unmanaged += sorted(
         part for part in {*target.live, *planner.live_groups()} if not planner.manages(part)
     )
@@ -220,6 +222,7 @@ def make_plan(target: Target, whole: Snapshot) -> Plan:
                 part: stated for part, stated in managed.items() if selection.selected(part, inputs.options)
             },
             begun=_begun(target, steps),
+            postponed=[(part, key) for part, key in _begun(target, put_off) if key in whole.deployed.stacks],
             incomplete={step.part for step in put_off}
             | unknown_parts
             | (inputs.removed if planned.unknown else set())
@@ -259,9 +262,12 @@ def _joined_up(inputs: Inputs, steps: list[Step]) -> list[Step]:
         if leaving or joining or (drains and stack.key in made):
             ready.append(node_groups.readiness(inputs, stack, required=drains))
     settling = tuple(step.id for step in steps if isinstance(step.operation, SettleStack))
+    reopening = tuple(step.id for step in steps if isinstance(step.operation, Reopen))
 
     def more(step: Step) -> tuple[str, ...]:
         ids = () if step.id in settling else settling
+        if isinstance(step.operation, Drain) or step.action == "roll":
+            ids += reopening
         if isinstance(step.operation, Drain):
             ids += tuple(each.id for each in ready)
         return (
@@ -286,4 +292,7 @@ def _begun(target: Target, steps: list[Step]) -> list[tuple[str, str]]:
             and step.id in target.snapshot.deployed.stacks
         ):
             begun.append((step.part, step.id))
+    for old, _ in target.successors.values():
+        if old.stack and any(step.part == f"nodegroup/{old.known_as}" for step in steps):
+            begun.append((f"nodegroup/{old.known_as}", old.stack.name))
     return begun

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from copy import deepcopy
 from dataclasses import replace
 
 from kubewright.blueprint.graph import Blueprint
-from kubewright.plan.operations import BindRecord, EraseRecord, WriteRecord
-from kubewright.plan.parts import CLUSTER, Part, hashes
+from kubewright.plan.difference import put
+from kubewright.plan.operations import BindRecord, DeleteStack, EraseRecord, WriteRecord
+from kubewright.plan.parts import CLUSTER, Data, Part, digest, field_name, hashes
+from kubewright.plan.parts import fields as fields_of
 from kubewright.plan.states import STANDING
 from kubewright.plan.steps import Operation, Step
 from kubewright.snapshot.types import PartRecord, Snapshot
@@ -19,6 +22,9 @@ IDENTITY = "identity"
 UPGRADE = "upgrade"
 _PENDING = "pending:"
 _NOTHING = PartRecord()
+_BOUNDARY = "iam/permissionsBoundary"
+_INHERITED = (_BOUNDARY, "iam/rolePath", "metadata/tags/")
+"""The cluster's fields that reach the stacks of its other parts."""
 
 
 def trusted(snapshot: Snapshot, cluster_stack: str) -> dict[str, PartRecord]:
@@ -40,21 +46,35 @@ def with_record(
     wanted: Blueprint,
     parts: Mapping[str, Part | None],
     begun: Collection[tuple[str, str]],
+    postponed: Collection[tuple[str, str]],
     incomplete: Collection[str],
     removed: Collection[str],
 ) -> list[Step]:
     """`parts` are those that this run manages, with what the file states of them. `begun` holds the part and key
-    of each change that only the record could show to be half done. Parts in `incomplete` have steps put off."""
+    of each change that only the record could show to be half done, and `postponed` those that are put off.
+    Parts in `incomplete` have steps put off."""
     record = trusted(snapshot, wanted.cluster_stack)
     by_part, keys, marks = defaultdict(list), defaultdict(list), defaultdict(list)
     for step in steps:
         by_part[step.part].append(step.id)
+        if isinstance(step.operation, DeleteStack):
+            # If it fails to go, only the record shows that an adopted group's old stack is ours.
+            marks[step.part].append(step.operation.name)
     for item in wanted.items.values():
         keys[item.part].append(item.key)
     for part, key in begun:
         marks[part].append(_PENDING + key)
     own = _forgetting(snapshot)
     start = tuple(step.id for step in own)
+    bequeathed = _inherited(record.get(CLUSTER, _NOTHING).fields)
+    spreading = CLUSTER in parts and bequeathed != _inherited(hashes(parts[CLUSTER]))
+    for name, key in postponed if spreading else ():
+        marks[name].append(_PENDING + key)
+    for name in sorted(marks) if spreading else ():
+        kept = record.get(name, _NOTHING)
+        if name != CLUSTER and not by_part[name] and not {*marks[name]} <= {*kept.items}:
+            claim = PartRecord(kept.fields, tuple(sorted({*kept.items, *marks[name]})))
+            own.append(_step(f"claim:{name}", name, WriteRecord(name, claim), start))
     for name, stated in parts.items():
         old, final = record.get(name), PartRecord(hashes(stated), tuple(sorted(keys[name])))
         if by_part[name]:
@@ -66,7 +86,9 @@ def with_record(
             old = claim
         if final != old and name not in incomplete:
             upgrading = _PENDING + UPGRADE in (old or _NOTHING).items
-            after = [step.id for step in steps] if upgrading else by_part[name]
+            # The cluster's old fields tell what its parts inherited, until those have changed too.
+            last = upgrading or (spreading and name == CLUSTER)
+            after = [step.id for step in steps] if last else by_part[name]
             own.append(
                 _step(f"record:{name}", name, WriteRecord(name, final), (*start, f"claim:{name}", *after))
             )
@@ -81,7 +103,9 @@ def with_record(
         bind = BindRecord(wanted.cluster_stack)
         own.append(_step(f"record:{IDENTITY}", CLUSTER, bind, (*start, wanted.cluster_stack)))
     # A change to the cluster can hide from the next plan what its other stacks, or its add-ons, still lack.
-    first = tuple(f"claim:{name}" for name in parts if marks[name] or name.startswith("addon/"))
+    first = tuple(
+        f"claim:{name}" for name in (*parts, *marks) if marks.get(name) or name.startswith("addon/")
+    )
     return [
         *(
             replace(s, after=(*s.after, f"claim:{s.part}", *start, *(first if s.part == CLUSTER else ())))
@@ -89,6 +113,22 @@ def with_record(
         ),
         *own,
     ]
+
+
+def _inherited(fields: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in fields.items() if name.startswith(_INHERITED)}
+
+
+def without_inherited(record: Mapping[str, PartRecord], part: str, live: Data) -> Data:
+    """A part that a change to the cluster has yet to reach shows the old value as if that were its own."""
+    if part == CLUSTER or not any(item.startswith(_PENDING) for item in record.get(part, _NOTHING).items):
+        return live
+    old, own = _inherited(record.get(CLUSTER, _NOTHING).fields), deepcopy(live)
+    for path, value in fields_of(live):
+        source = _BOUNDARY if "permissionsboundary" in path[-1].lower() else field_name(("metadata", *path))
+        if old.get(source) == digest(value):
+            put(own, path, None)
+    return own
 
 
 def _changes_in_place(steps: list[Step], part: str) -> bool:

@@ -10,21 +10,29 @@ from kubewright.blueprint.aws_auth import EMR, EMR_ROLE, without_path
 from kubewright.blueprint.graph import Direct, Item, Manifest, Stack
 from kubewright.blueprint.values import Import, Output, symbols
 from kubewright.plan import directs, node_groups, stacks
-from kubewright.plan.generations import Generation
+from kubewright.plan.generations import Generation, generations
 from kubewright.plan.inputs import Inputs, Planned
-from kubewright.plan.operations import AWS_AUTH_MAPPING, DeleteDirect, DeleteStack, Drain, PutDirect
+from kubewright.plan.operations import (
+    AWS_AUTH_MAPPING,
+    DeleteDirect,
+    DeleteStack,
+    Drain,
+    DrainIfGrown,
+    PutDirect,
+)
 from kubewright.plan.steps import Action, Change, Step
 from kubewright.plan.target import Target
 from kubewright.render.cloudformation import Lookup
-from kubewright.snapshot.types import DeployedStack
+from kubewright.snapshot.types import DeployedStack, Snapshot
 
 DELETE, DRAIN = "delete:", "drain:"
 _LEFT = "it left the file"
+_MAY_HOLD_NODES = ("CREATE_IN_PROGRESS", "CREATE_FAILED", "DELETE_FAILED", "ROLLBACK_FAILED")
 
 
-def steps(inputs: Inputs, target: Target, all_stacks: Mapping[str, DeployedStack], lookup: Lookup) -> Planned:
-    """`all_stacks` includes what failed creations left."""
-    planned = Planned()
+def steps(inputs: Inputs, target: Target, whole: Snapshot, lookup: Lookup) -> Planned:
+    """`whole` includes what failed creations left."""
+    planned, all_stacks = Planned(), whole.deployed.stacks
     wanted = inputs.wanted.items
     managed = target.stated.keys() | {item.part for item in wanted.values()} | inputs.removed
     recorded = {
@@ -51,6 +59,12 @@ def steps(inputs: Inputs, target: Target, all_stacks: Mapping[str, DeployedStack
             planned.steps += _direct(
                 inputs, item, lookup, hidden=_goes_with(item, succeeded) and item.type in directs.SETTINGS
             )
+    # A stack that is half made, or half deleted, can have nodes with pods on them.
+    groups |= {
+        group.stack.name: group
+        for group in generations(whole, target.name, ()).values()
+        if group.stack and group.stack.status in _MAY_HOLD_NODES
+    }
     for key, stack in all_stacks.items():
         if key in going or (key in recorded and key not in wanted and key not in inputs.base.items):
             part = going[key].part if key in going else recorded[key]
@@ -151,7 +165,7 @@ def _stack(
         return [step]
     step = replace(
         step,
-        title=node_groups.title(group.name if succeeded else group.known_as),
+        title=node_groups.title(group.name if succeeded or part in target.stated else group.known_as),
         nodes=group.size,
         after=(DRAIN + stack.name,),
     )
@@ -161,10 +175,9 @@ def _stack(
         step = replace(
             step, action="replace", changes=(), reason="its successor exists, so it is drained and deleted"
         )
-    if not (group.scaling_group or {}).get("Instances"):
-        return [step]
     drain = Drain(group.name, group.scaling_group_name, bool(group.managed))
-    return [Step(DRAIN + stack.name, part, None, f"drain of {group.name}", drain), step]
+    emptying = drain if (group.scaling_group or {}).get("Instances") else DrainIfGrown(drain)
+    return [Step(DRAIN + stack.name, part, None, f"drain of {group.name}", emptying), step]
 
 
 def _ordered(inputs: Inputs, found: list[Step], going: Mapping[str, Item]) -> list[Step]:
@@ -178,12 +191,12 @@ def _ordered(inputs: Inputs, found: list[Step], going: Mapping[str, Item]) -> li
         same_part[item.part].append(item.key)
     for part, record in inputs.snapshot.record.items():
         same_part[part] += [DELETE + key for key in record.items if key[:1].isupper()]
-    drains = {step.part: step.id for step in found if isinstance(step.operation, Drain)}
+    drains = {step.part: step.id for step in found if step.id.startswith(DRAIN)}
 
     def after(step: Step) -> list[str]:
         key = step.id.partition(":")[2]
-        if isinstance(step.operation, Drain):
-            return same_part[step.part]
+        if step.id.startswith(DRAIN):
+            return [*same_part[step.part], *(node_groups.READY + key for key in same_part[step.part])]
         # An add-on waits for nodes, but does not stand on any one group of them.
         used_by = [
             id

@@ -193,6 +193,7 @@ def _merged(target: Target, name: str, part: Part) -> Part:
         return part
     recorded = target.record.get(name, PartRecord()).fields
     before = _unpinned(target, live.data) if kind == "nodegroup" else live.data
+    before = records.without_inherited(target.record, name, before)
     merged = laid_over(kind, before if live.section == part.section else {}, part.data, recorded)
     if group := target.current(name):
         merged = {key: value for key, value in merged.items() if key not in SIZES}
