@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from kubewright.api.status import PartStatus, Status
+from kubewright.cli import main
 from tests.support.command_line import run
+from tests.support.shared import needs_shared
 
 FILE = """\
 apiVersion: eksctl.io/v1alpha5
@@ -73,6 +76,15 @@ def test_a_failure_shows_the_first_failed_resource_and_the_next_run_goes_on(sand
     assert run("plan --detailed-exitcode").code == 0
 
 
+@needs_shared
+def test_a_plan_shows_the_limits_of_a_pool_that_the_file_only_implies(sandbox):
+    Path("cluster.yaml").write_text(FILE + "karpenter: {version: 1.14.1}\n")
+    brief, full = run("plan").out, run("plan -v").out
+    assert "  + NodePool default\n      + spec.limits.cpu: 100\n" in brief
+    assert "karpenter/controller:1.14.1\n" in brief and "consolidateAfter" not in brief
+    assert "+ spec.disruption.consolidateAfter: 1m\n" in full and "openAPIV3Schema" not in full
+
+
 def test_init_writes_a_file_that_checks_and_never_overwrites_one():
     assert run("init shop -f new.yaml --region eu-west-1").code == 0
     assert run("check --offline -f new.yaml -o json").json()["ok"]
@@ -118,6 +130,19 @@ def test_errors_come_after_warnings_and_are_said_to_be_the_cause():
     *warnings, error, last = run("export cloudformation --offline --out x").err.splitlines()
     assert warnings and all(": warning: " in line for line in warnings) and "[cidr-size]" in error
     assert last == "Error: The last finding stopped the run. Warnings do not."
+
+
+def test_one_long_name_does_not_push_status_past_a_narrow_terminal(monkeypatch, capsys):
+    long = "serviceaccount/kube-system/aws-load-balancer-controller"
+    group = PartStatus("nodegroup/web", "ACTIVE", True, {"version": "1.34", "nodes": 2, "imageAgeDays": 52})
+    found = Status("demo", "123456789012", "us-west-2", (group, PartStatus(long, "CREATE_COMPLETE", True)))
+    monkeypatch.setattr(sys.modules["kubewright.api.status"], "status", lambda *_, **__: found)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert main(["status", "--name", "demo"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert long in lines and max(map(len, lines)) <= 80
 
 
 def test_help_and_version_are_words_too():

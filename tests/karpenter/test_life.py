@@ -65,6 +65,8 @@ def test_a_version_alone_gives_a_cluster_that_launches_nodes_and_removal_leaves_
     before = bare.sandbox.inventory().keys()
     bare.apply(bare.config({"version": "1.13"}))
     assert bare.get("NodePool", "default")["spec"]["limits"]["cpu"] == "100"
+    parts = {part.part: part for part in kubewright.status(bare.config({"version": "1.13"})).parts}
+    assert parts["karpenter"].details["version"] == "1.13.1"
     (image,) = bare.get("EC2NodeClass", "default")["spec"]["amiSelectorTerms"]
     assert re.fullmatch(r"al2023@v\d{8}", image["alias"])
     bare.run_pod(**{"karpenter.sh/nodepool": "default"})

@@ -103,11 +103,13 @@ def _parts(snapshot: Snapshot, name: str) -> Iterator[PartStatus]:
                 body["spec"].get("replicas", 1),
             )
             nodes = sum(each.startswith("NodeClaim/") for each in snapshot.kubernetes.objects)
+            image = body["spec"]["template"]["spec"]["containers"][0].get("image", "")
+            release = re.search(r":v?(\d+\.\d+\.\d+)", image)
             yield PartStatus(
                 "karpenter",
                 "ACTIVE" if ready >= wanted else "DEGRADED",
                 ready >= wanted,
-                {"replicas": ready, "nodes": nodes},
+                ({"version": release[1]} if release else {}) | {"replicas": ready, "nodes": nodes},
             )
     for stack in deployed.stacks.values():
         if account := stack.tags.get("alpha.eksctl.io/iamserviceaccount-name"):

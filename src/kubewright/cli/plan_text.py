@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 from typing import Any, TextIO
 
+from kubewright.blueprint.graph import Manifest
 from kubewright.cli.output import say, show_findings
 from kubewright.plan.difference import changes, is_function
 from kubewright.plan.object_steps import ApplyObject
 from kubewright.plan.steps import Change, Plan, Step
+from kubewright.render.kubernetes import resolved
 
 SIGNS = {"create": "+", "change": "~", "roll": "~", "replace": "-/+", "delete": "-"}
 _COLOURS = {"+": "green", "~": "yellow", "-/+": "magenta", "-": "red"}
@@ -28,7 +30,7 @@ _TELLING: Mapping[str, tuple[str, ...]] = {
     "AWS::AutoScaling::AutoScalingGroup": ("MinSize", "MaxSize", "DesiredCapacity"),
     "AWS::EKS::AccessEntry": ("PrincipalArn", "AccessPolicies", "KubernetesGroups"),
     "AWS::EC2::VPC": ("CidrBlock",),
-    "Deployment": ("spec.replicas", "spec.template.spec.containers[0].image"),
+    "Deployment": ("spec.replicas", "spec.template.spec.containers[0].image."),
     "EC2NodeClass": ("spec.amiSelectorTerms",),
     "NodePool": ("spec.limits",),
 }
@@ -89,7 +91,7 @@ def lines(step: Step, *, verbose: bool = False) -> Iterator[Line]:
     if step.reason and not beside:
         yield 1, "#", step.reason
     if step.action == "create" and isinstance(step.operation, ApplyObject):
-        yield from _new_object(step.operation.manifest.body, verbose)
+        yield from _new_object(step.operation.manifest, verbose)
     counted: Counter[str] = Counter()
     for change in step.changes:
         whole = change.after if change.before is None else change.before if change.after is None else None
@@ -111,14 +113,26 @@ def lines(step: Step, *, verbose: bool = False) -> Iterator[Line]:
         )
 
 
-def _new_object(body: Mapping[str, Any], verbose: bool) -> Iterator[Line]:
+def _new_object(manifest: Manifest, verbose: bool) -> Iterator[Line]:
+    kind = manifest.body["kind"]
     # A CRD is thousands of lines of schema.
-    if body["kind"] in ("CustomResourceDefinition", "Secret"):
+    if kind in ("CustomResourceDefinition", "Secret") or not (verbose or kind in _TELLING):
         return
-    for field in changes("", None, body):
-        named = field.path in ("apiVersion", "kind", "metadata.name", "metadata.namespace")
-        if not named and (verbose or field.path.startswith(_TELLING.get(body["kind"], ()))):
+    for field in _leaves("", resolved(manifest, lambda _: None, lambda _: "(known after apply)")):
+        in_title = field.path in ("apiVersion", "kind", "metadata.name", "metadata.namespace")
+        if not in_title and (verbose or f"{field.path}.".startswith(_TELLING[kind])):
             yield from _field(field, 1)
+
+
+def _leaves(path: str, value: Any) -> Iterator[Change]:
+    if value and isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _leaves(f"{path}.{key}".lstrip("."), item)
+    elif value and isinstance(value, list) and all(isinstance(item, Mapping) for item in value):
+        for index, item in enumerate(value):
+            yield from _leaves(f"{path}[{index}]", item)
+    elif value is not None:
+        yield Change(path, None, value)
 
 
 def _resource(change: Change, resource: Mapping[str, Any], verbose: bool) -> Iterator[Line]:
