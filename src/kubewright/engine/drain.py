@@ -232,7 +232,7 @@ def _blocked(what: str, staying: list[tuple[Object, str]], timeout: float) -> st
         [
             f"Could not drain {what} in {timeout:g} s. These pods stay:",
             *lines,
-            "The nodes are uncordoned and nothing was deleted. Make room for the pods or loosen their "
+            "The nodes stay, and are uncordoned. Make room for the pods or loosen their "
             "budgets, raise --drain-timeout, or pass --force-drain to end them anyway.",
         ]
     )
