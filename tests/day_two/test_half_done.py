@@ -5,9 +5,11 @@ import json
 import pytest
 
 import kubewright
+from tests.karpenter.cluster import Cluster, pool
 from tests.support.cluster_file import ClusterFile, shown
 from tests.support.eks import eventually
 from tests.support.network import trust
+from tests.support.shared import needs_shared
 
 NETWORKING = {"addonsConfig": {"disableDefaultAddons": True}, "addons": [{"name": "vpc-cni"}]}
 EMPTY = {"desiredCapacity": 0, "minSize": 0, "maxSize": 3}
@@ -122,3 +124,11 @@ def test_an_addon_that_loses_its_role_goes_back_to_that_of_the_nodes(sandbox):
 
     assert "serviceAccountRoleArn" not in file.addon("kube-proxy")
     assert not file.plan().steps
+
+
+@needs_shared
+def test_what_a_limited_run_did_is_not_planned_again(sandbox):
+    config = Cluster(sandbox).config({"version": "1.13.1", "nodePools": [pool("web")]})
+    assert "create discovery tags" in shown(kubewright.apply(config, aws_only=True).plan)
+
+    assert not kubewright.plan(config, aws_only=True).steps

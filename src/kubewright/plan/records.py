@@ -84,7 +84,11 @@ def with_record(
             if claim != old:
                 own.append(_step(f"claim:{name}", name, WriteRecord(name, claim), start))
             old = claim
-        if final != old and name not in incomplete:
+        if name in incomplete:
+            # Its fields wait for the steps that are put off, but what this run does is no longer pending.
+            done = {_PENDING + id for id in by_part[name]}
+            final = replace(old, items=tuple(i for i in old.items if i not in done)) if old else final
+        if final != old and (old or name not in incomplete):
             upgrading = _PENDING + UPGRADE in (old or _NOTHING).items
             # The cluster's old fields tell what its parts inherited, until those have changed too.
             last = upgrading or (spreading and name == CLUSTER)
