@@ -4,6 +4,7 @@ import pytest
 
 import kubewright
 from tests.support.cluster_file import ClusterFile, shown
+from tests.support.eks import eventually
 
 
 def old_cluster(sandbox, **fields):
@@ -38,7 +39,9 @@ def test_two_minors_go_in_one_apply_in_a_safe_order(sandbox):
     assert order[:6] == ["control plane 1.33", "add-ons", "a 1.33", "b 1.33", "control plane 1.34", "add-ons"]
     assert sorted(order[6:]) == ["a 1.34", "b 1.34", "old group", "successor"]
     assert order.index("successor") < order.index("old group")
-    nodes = file.kubernetes().list("v1", "Node")
+    kube = file.kubernetes()
+    # A node's object goes a little after its instance.
+    nodes = eventually(lambda: len(found := kube.list("v1", "Node")) == 3 and found)
     assert [node["status"]["nodeInfo"]["kubeletVersion"][:5] for node in nodes] == ["v1.34"] * 3
     assert file.addon("kube-proxy")["addonVersion"].startswith("v1.34.")
     assert all(node["drained"] for node in file.node_ends())

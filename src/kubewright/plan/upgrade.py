@@ -98,7 +98,7 @@ def _following(target: Target) -> list[Generation]:
 
 
 def _rolls(target: Target, versions: dict[str, str], version: str) -> Iterator[Step]:
-    for name, before in versions.items():
+    for name, before in sorted(versions.items()):
         if minor(before) < minor(version):
             group, versions[name] = target.groups[name], version
             title = f"{node_groups.title(group.known_as)} to {version}"
