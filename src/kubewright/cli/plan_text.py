@@ -13,7 +13,7 @@ from kubewright.blueprint.graph import Manifest
 from kubewright.cli.output import say, show_findings
 from kubewright.plan.difference import changes, is_function
 from kubewright.plan.object_steps import ApplyObject
-from kubewright.plan.steps import Change, Plan, Step
+from kubewright.plan.steps import UNKNOWN, Change, Plan, Step
 from kubewright.render.kubernetes import resolved
 
 SIGNS = {"create": "+", "change": "~", "roll": "~", "replace": "-/+", "delete": "-"}
@@ -118,7 +118,7 @@ def _new_object(manifest: Manifest, verbose: bool) -> Iterator[Line]:
     # A CRD is thousands of lines of schema.
     if kind in ("CustomResourceDefinition", "Secret") or not (verbose or kind in _TELLING):
         return
-    for field in _leaves("", resolved(manifest, lambda _: None, lambda _: "(known after apply)")):
+    for field in _leaves("", resolved(manifest, lambda _: None, lambda _: UNKNOWN)):
         in_title = field.path in ("apiVersion", "kind", "metadata.name", "metadata.namespace")
         if not in_title and (verbose or f"{field.path}.".startswith(_TELLING[kind])):
             yield from _field(field, 1)
@@ -172,7 +172,7 @@ def _field(change: Change, depth: int) -> Iterator[Line]:
 def _user_data(encoded: Any) -> Any:
     from kubewright.convert.user_data import meaning
 
-    return meaning(encoded) if isinstance(encoded, str) else encoded and "(known after apply)"
+    return meaning(encoded) if isinstance(encoded, str) else encoded and UNKNOWN
 
 
 def _value(value: Any) -> str:
@@ -180,7 +180,7 @@ def _value(value: Any) -> str:
         name, argument = next(iter(value.items()))
         if name == "Fn::GetAtt" and isinstance(argument, list):
             return f"({'.'.join(argument)})"
-        return f"({argument})" if isinstance(argument, str) else "(known after apply)"
+        return f"({argument})" if isinstance(argument, str) else UNKNOWN
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_value, value))}]"
     if isinstance(value, Mapping):

@@ -11,14 +11,13 @@ from kubewright.plan.difference import changes, differing
 from kubewright.plan.inputs import Inputs
 from kubewright.plan.operations import AWS_AUTH_MAPPING, DeleteDirect, PutDirect, Sequence
 from kubewright.plan.replacement import replaces
-from kubewright.plan.steps import Action, Operation, Step
+from kubewright.plan.steps import UNKNOWN, Action, Operation, Step
 from kubewright.render.cloudformation import Lookup
 from kubewright.render.kubernetes import resolved
 from kubewright.snapshot.types import Snapshot
 
 Properties = Mapping[str, Any]
 Presence = Literal["absent", "present", "starting", "unknown"]
-UNKNOWN = "(known after apply)"
 
 _NAMES: Mapping[str, tuple[str, tuple[str, ...]]] = {
     # What users call each type, and the properties that tell one from another.

@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from kubewright.blueprint.graph import Manifest
 from kubewright.plan.inputs import Inputs
 from kubewright.plan.object_changes import changes
-from kubewright.plan.steps import Change, Operation, Step
+from kubewright.plan.steps import UNKNOWN, Change, Operation, Step
 from kubewright.render.kubernetes import resolved
 from kubewright.snapshot.kinds import Address, address
 from kubewright.snapshot.ownership import is_ours, last_applied
 from kubewright.snapshot.types import Described
-
-UNKNOWN = "(known after apply)"
 
 # Deleting one of these would delete all that lives in it, ours or not.
 _NEVER_PRUNED = {"Namespace", "CustomResourceDefinition"}

@@ -35,8 +35,6 @@ from kubewright.plan.target import Target
 from kubewright.render.cloudformation import Lookup
 from kubewright.snapshot.types import Snapshot
 
-_KARPENTER = "karpenter"
-
 
 @dataclass
 class _Planner:
@@ -177,7 +175,7 @@ def make_plan(target: Target, whole: Snapshot) -> Plan:
     )
     planner = _Planner(inputs, target, whole, lookup_in(snapshot), unsettled)
     planned = planner.planned
-    with_karpenter = target.config.karpenter or _KARPENTER in target.record
+    with_karpenter = target.config.karpenter or karpenter.PART in target.record
     if with_karpenter:
         inputs, settled = karpenter.settle(inputs, target.effective, target.live_config, target.rebuilt)
         planner.inputs = inputs
@@ -246,21 +244,16 @@ def make_plan(target: Target, whole: Snapshot) -> Plan:
 def _joined_up(inputs: Inputs, steps: list[Step]) -> list[Step]:
     """Adds the waits that only the whole plan shows."""
     cluster = inputs.wanted.cluster_stack
-    drains = any(isinstance(step.operation, Drain) for step in steps)
+    draining = {step.part for step in steps if isinstance(step.operation, Drain)}
     made = {step.id for step in steps if step.action in ("create", "replace")}
     ready = []
     for stack in filter(node_groups.holds_nodes, inputs.wanted.of(Stack)):
-        leaving = (
-            any(isinstance(step.operation, Drain) and step.part == stack.part for step in steps)
-            if drains
-            else False
-        )
         # EKS itself waits for a managed group's nodes.
         joining = (
             stack.key in made and node_groups.SELF_MANAGED in stack.resources and not inputs.options.aws_only
         )
-        if leaving or joining or (drains and stack.key in made):
-            ready.append(node_groups.readiness(inputs, stack, required=drains))
+        if stack.part in draining or joining or (draining and stack.key in made):
+            ready.append(node_groups.readiness(inputs, stack, required=bool(draining)))
     settling = tuple(step.id for step in steps if isinstance(step.operation, SettleStack))
     reopening = tuple(step.id for step in steps if isinstance(step.operation, Reopen))
 

@@ -12,6 +12,7 @@ from kubewright.errors import Finding
 
 Action = Literal["create", "change", "roll", "replace", "delete"]
 ACTIONS: tuple[Action, ...] = ("create", "change", "roll", "replace", "delete")
+UNKNOWN = "(known after apply)"
 
 
 class Operation:
